@@ -1,0 +1,3 @@
+from lakeway.cli import main
+
+main()

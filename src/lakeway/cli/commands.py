@@ -1,0 +1,243 @@
+"""The commands. Each imports what it needs when it runs, so that --help is instant."""
+
+import os
+import re
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from lakeway.cli import terminal
+from lakeway.core.errors import UsageError, system_errors
+from lakeway.core.wording import counted
+
+if TYPE_CHECKING:
+    from lakeway.project import Project
+
+
+class Style(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+Env = Annotated[str | None, Option(metavar="NAME", help="The environment. Default: the first.")]
+Output = Annotated[Style, Option(case_sensitive=False, help="How to print the result.")]
+Table = Annotated[str, Argument(metavar="TABLE", help="[[catalog.]schema.]table")]
+
+
+def _group(help: str) -> typer.Typer:
+    return typer.Typer(
+        help=help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+app = _group("Build, debug and run data pipelines into Delta Lake.")
+state = _group("See or change which files a table counts as loaded.")
+app.add_typer(state, name="state")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"lakeway {version('lakeway')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    terminal.show_messages()
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path(), env: Env = None) -> None:
+    """Create a working sample project."""
+    from lakeway.project import Project
+
+    Project.init(folder)
+    enter = f"  cd {folder}\n" if folder != Path() else ""
+    query = 'lakeway sql "SELECT * FROM mart.revenue"'
+    terminal.say(f"Created the sample project. Next:\n{enter}  lakeway run daily\n  {query}")
+
+
+@app.command()
+def load(
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="Files, folders or globs.")],
+    table: Table,
+    format: Annotated[
+        str | None,
+        Option(metavar="F", help="CSV, JSON, PARQUET, AVRO, ORC, TEXT, BINARYFILE or EXCEL."),
+    ] = None,
+    option: Annotated[
+        list[str] | None,
+        Option("--option", "-o", metavar="KEY=VALUE", help="A format option, such as sep=';'."),
+    ] = None,
+    pattern: Annotated[
+        str | None, Option(metavar="GLOB", help="Only these files of a folder.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="NAME=TYPE", help="Declare a column's type.")
+    ] = None,
+    mode: Annotated[str, Option(metavar="M", help="append or overwrite.")] = "append",
+    merge_schema: Annotated[bool, Option("--merge-schema", help="Let the columns differ.")] = False,
+    partition_by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Partition a new table.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Load files that are already loaded.")] = False,
+    on_changed: Annotated[str, Option(metavar="CHOICE", help="stop, append or skip.")] = "stop",
+    on_bad_rows: Annotated[str, Option(metavar="CHOICE", help="stop or quarantine.")] = "stop",
+    file_name_column: Annotated[
+        str | None, Option(metavar="COL", help="Keep each file's name.")
+    ] = None,
+    file_time_column: Annotated[
+        str | None, Option(metavar="COL", help="Keep each file's time.")
+    ] = None,
+    validate: Annotated[
+        bool, Option("--validate", help="Check, show a sample, write nothing.")
+    ] = False,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """Load files into a table, each file once."""
+    if len(sources) > 1 and os.path.isfile(table):
+        raise UsageError(f"{table} is a file", remedy="Name the table last.")
+    result = _project(env).load(
+        list(map(_from_here, sources)),
+        table,
+        format=format,
+        options=_pairs(option, "-o"),
+        pattern=pattern,
+        columns=_pairs(column, "--column"),
+        mode=mode,
+        merge_schema=merge_schema,
+        partition_by=partition_by,
+        force=force,
+        on_changed=on_changed,
+        on_bad_rows=on_bad_rows,
+        file_name_column=file_name_column,
+        file_time_column=file_time_column,
+        validate=validate,
+    )
+    from lakeway.cli.reports import print_load
+
+    print_load(result, output)
+
+
+@app.command()
+def sql(
+    query: Annotated[
+        str | None, Argument(metavar="QUERY", help="One statement or a script.")
+    ] = None,
+    file: Annotated[
+        Path | None, Option("--file", "-f", help="Read it from a file; - is stdin.")
+    ] = None,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """Run Databricks SQL, and print the result of the last statement."""
+    from lakeway.cli.output import print_rows
+
+    if (query is None) == (file is None):
+        raise UsageError("give either a query or -f FILE")
+    script = _read_script(file) if file else str(query)
+    print_rows(_project(env).stream(script, source=str(file or "SQL")), output)
+
+
+@app.command()
+def catalog(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="A catalog, schema or table.")
+    ] = None,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """List catalogs, schemas and tables, or a table's columns."""
+    from lakeway.cli.output import print_rows
+
+    print_rows(_project(env).catalog(name), output, null="")
+
+
+@app.command()
+def run(
+    pipeline: Annotated[str, Argument(metavar="PIPELINE")],
+    param: Annotated[list[str] | None, Option("--param", "-p", metavar="NAME=VALUE")] = None,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """Run a pipeline."""
+    from lakeway.cli.reports import print_run
+
+    result = _project(env).run(pipeline, _pairs(param, "-p"))
+    print_run(result, output)
+    raise typer.Exit(0 if result.status == "succeeded" else 1)
+
+
+@app.command()
+def validate(env: Env = None) -> None:
+    """Check the project's files, without running anything."""
+    terminal.say(f"The project is valid: {counted(len(_project(env).validate()), 'pipeline')}")
+
+
+@state.command()
+def show(table: Table, env: Env = None, output: Output = Style.TABLE) -> None:
+    """List a table's loaded files."""
+    from lakeway.cli.output import print_rows
+
+    print_rows(_project(env).state(table), output)
+
+
+@state.command()
+def reset(table: Table, env: Env = None) -> None:
+    """Forget them, so that the next load reads every file."""
+    _project(env).reset_state(table)
+    terminal.say(f"The next load into {table} reads every file")
+
+
+@state.command()
+def keep(table: Table, env: Env = None) -> None:
+    """After TRUNCATE or REPLACE, go on with new files only."""
+    _project(env).keep_state(table)
+    terminal.say(f"The next load into {table} reads new files only")
+
+
+def _project(env: str | None) -> "Project":
+    from lakeway.project import Project
+
+    return Project(Project.find(), env, on_progress=terminal.bar)
+
+
+def _from_here(source: str) -> str:
+    """A path typed in a shell starts at the current folder, which may be below the project's."""
+    is_relative = source and not re.match(r"[/~]|\w+:[/\\]", source)
+    return os.path.join(os.getcwd(), source) if is_relative else source
+
+
+def _pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+    pairs = {}
+    for item in items or ():
+        key, equals, value = item.partition("=")
+        if not equals or key.strip() in pairs:
+            raise UsageError(f"{flag} {item}: expected NAME=VALUE, once for each name")
+        pairs[key.strip()] = value
+    return pairs
+
+
+@system_errors()
+def _read_script(file: Path) -> str:
+    data = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeError:
+        raise UsageError("the text is not UTF-8", place=str(file), remedy="Save it so.") from None

@@ -1,0 +1,51 @@
+"""What a load and a run print when they end."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from lakeway.cli.output import print_json, print_rows
+from lakeway.cli.terminal import bar, say
+from lakeway.lakehouse.load.settings import LoadResult
+from lakeway.sql.types import type_name
+
+if TYPE_CHECKING:
+    from lakeway.runtime.run import Run
+
+SAMPLE_ROWS = 10
+
+
+def print_load(result: LoadResult, output: str) -> None:
+    if result.sample is not None:
+        if result.sample.num_columns:
+            say(
+                "Columns: "
+                + ", ".join(f"{f.name} {type_name(f.type)}" for f in result.sample.schema)
+            )
+        print_rows(result.sample[:SAMPLE_ROWS] if output == "table" else result.sample, output)
+        say(str(result))
+    elif output == "json":
+        print_json(result.output | {"notes": result.notes})
+    elif output == "csv":
+        print_rows(pa.Table.from_pylist([result.output]), output)
+    else:
+        bar.clear()
+        print(result)
+
+
+def print_run(run: "Run", output: str) -> None:
+    if output == "json":
+        print_json(asdict(run))
+        return
+    rows = [
+        {
+            "activity": name,
+            "status": each.status,
+            "rows": each.output.get("rows"),
+            "seconds": each.seconds,
+        }
+        for name, each in run.activities.items()
+    ]
+    print_rows(pa.Table.from_pylist(rows), output, null="")
+    say(f"Run {run.id} of {run.pipeline} {run.status}")

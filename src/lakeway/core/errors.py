@@ -1,0 +1,59 @@
+"""Errors that users see. Each names the place, the cause and the remedy."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from lakeway.core.wording import listing
+
+
+class LakewayError(Exception):
+    """The work failed."""
+
+    exit_status = 1
+
+    def __init__(self, cause: str, *, place: str = "", remedy: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.place = place
+        self.remedy = remedy
+
+    def __str__(self) -> str:
+        text = f"{self.place}: {self.cause}" if self.place else self.cause
+        return f"{text.rstrip('.')}. {self.remedy}" if self.remedy else text
+
+
+class UsageError(LakewayError):
+    """A command, an option or the project's definition is wrong."""
+
+    exit_status = 2
+
+
+class InvalidSettingsError(UsageError):
+    """Several mistakes, reported together."""
+
+    def __init__(self, problems: Sequence[LakewayError]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = list(problems)
+
+
+@contextmanager
+def system_errors() -> Iterator[None]:
+    """A full disk or a missing permission is the user's to fix, so it gets no traceback."""
+    try:
+        yield
+    except OSError as error:
+        raise LakewayError(
+            error.strerror or str(error),
+            place=str(error.filename or ""),
+            remedy="Check the path, its permissions and the free space.",
+        ) from error
+
+
+def suggest(wrong: str, valid: Iterable[str]) -> str:
+    """A remedy for a misspelt name: the nearest valid one, or else the choices."""
+    from difflib import get_close_matches
+
+    by_lower_case = {name.lower(): name for name in valid}
+    if nearest := get_close_matches(wrong.lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[nearest[0]]}?"
+    return f"Choose from {listing(by_lower_case.values(), 30)}." if by_lower_case else ""

@@ -1,0 +1,37 @@
+"""The BINARYFILE format: a row for each file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+import pyarrow as pa
+
+from lakeway.core.errors import LakewayError
+from lakeway.formats.base import Chunk, FileFormat, typed_chunks
+from lakeway.formats.contents import Contents, SourceFile
+from lakeway.sql.types import TIMESTAMP
+
+MAX_FILE_SIZE = 1 << 30
+
+
+class BinaryFile(FileFormat):
+    name: ClassVar[str] = "BINARYFILE"
+
+    def contents(self, file: SourceFile) -> list[Contents]:
+        return [Contents(file)]  # An archive is stored as it is.
+
+    def chunks(self, contents: Contents) -> Iterator[Chunk]:
+        file = contents.file
+        if file.size > MAX_FILE_SIZE:
+            raise LakewayError(
+                f"larger than the limit of {MAX_FILE_SIZE >> 30} GB for one value",
+                place=file.name,
+                remedy="Leave it out with a pattern.",
+            )
+        row = {
+            "path": [file.name],
+            "modificationTime": pa.array([file.modified_ns // 1000], TIMESTAMP),
+            "length": [file.size],
+            "content": [Path(file.path).read_bytes()],
+        }
+        return typed_chunks(contents, iter([pa.record_batch(row)]))

@@ -1,0 +1,1 @@
+"""Text cells to typed values, a whole array at a time."""

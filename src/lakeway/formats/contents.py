@@ -1,0 +1,99 @@
+"""A source file, and what is inside it once its compression is opened."""
+
+import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import IO
+
+import pyarrow as pa
+import xxhash
+
+_CODECS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
+
+
+@dataclass(slots=True)
+class SourceFile:
+    path: str
+    name: str  # relative to the project where it is inside it; the file's identity
+    size: int
+    modified_ns: int
+    changed_ns: int  # Unlike the time of modification, no copying tool can keep this one.
+    partitions: dict[str, str | None] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, path: str, name: str) -> "SourceFile":
+        status = os.stat(path)
+        return cls(path, name, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+    @property
+    def stamp(self) -> tuple[int, int, int]:
+        """Differs after any write to the file."""
+        return self.size, self.modified_ns, self.changed_ns
+
+    def fingerprint(self) -> str:
+        digest = xxhash.xxh3_128()
+        with open(self.path, "rb", buffering=0) as stream:
+            while block := stream.read(min(self.size + 1, 1 << 20)):
+                digest.update(block)
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Contents:
+    """One file's data, or one member's of a zip archive."""
+
+    file: SourceFile
+    member: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.file.name}/{self.member}" if self.member else self.file.name
+
+    @property
+    def extension(self) -> str:
+        return data_extension(self.name)
+
+    @property
+    def is_packed(self) -> bool:
+        return bool(self.member or self._codec)
+
+    @property
+    def _codec(self) -> str | None:
+        return _CODECS.get(os.path.splitext(self.name)[1].lower())
+
+    @contextmanager
+    def open(self) -> Iterator[pa.NativeFile]:
+        with ExitStack() as stack:
+            source: IO[bytes] = stack.enter_context(open(self.file.path, "rb"))
+            if self.member:
+                source = stack.enter_context(zipfile.ZipFile(source).open(self.member))
+            yield pa.input_stream(source, compression=self._codec)
+
+    @contextmanager
+    def open_seekable(self) -> Iterator[pa.NativeFile]:
+        with self.open() as stream:
+            yield pa.BufferReader(stream.read()) if self.is_packed else stream
+
+
+def data_extension(name: str) -> str:
+    """That of the data itself: .csv for orders.CSV.gz."""
+    stem, extension = os.path.splitext(name.lower())
+    return os.path.splitext(stem)[1] if extension in (*_CODECS, ".zip") else extension
+
+
+def contents_of(file: SourceFile) -> list[Contents]:
+    if not file.name.lower().endswith(".zip"):
+        return [Contents(file)]
+    with zipfile.ZipFile(file.path) as archive:
+        return [
+            Contents(file, member.filename)
+            for member in archive.infolist()
+            if not member.is_dir() and not any(map(is_hidden, member.filename.split("/")))
+        ]
+
+
+def is_hidden(name: str) -> bool:
+    """Markers such as _SUCCESS, a system's own files, and Excel's lock files."""
+    return name.startswith((".", "_", "~$")) and "=" not in name.lstrip("_")[1:]

@@ -1,0 +1,134 @@
+"""Cut CSV text into blocks of whole records, each in the standard form of RFC 4180."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from lakeway.formats.contents import Contents
+from lakeway.formats.csv.dialect import Dialect
+from lakeway.formats.textual import Read, count_byte, require_record_size, require_utf8
+
+
+@dataclass
+class Block:
+    original: bytes
+    standard: bytes  # has the same lines as the original
+    first_line: int = 0
+    unclosed: list[int] = field(default_factory=list)  # lines, from 0, with a quote left open
+
+
+def blocks(
+    read: Read, pending: bytes, dialect: Dialect, contents: Contents, line: int, size: int
+) -> Iterator[Block]:
+    """`pending` is what was already read, and `line` the number of its first line."""
+    at_end = False
+    while not at_end:
+        wanted = max(size, len(pending))
+        more = read(wanted)
+        at_end = len(more) < wanted
+        data = pending + more
+        block = _cut_standard(data, dialect, at_end) or _cut_irregular(data, dialect, at_end)
+        pending = data[len(block.original) :]
+        if block.original:
+            require_utf8(block.original, contents, line)
+            block.first_line = line
+            yield block
+            line += 0 if at_end else count_byte(block.original, dialect.newline)
+        require_record_size(len(pending), contents, line)
+
+
+def _cut_standard(data: bytes, dialect: Dialect, at_end: bool) -> Block | None:
+    """The whole records at the start of `data`, provided that they need no rewriting."""
+    if dialect.sep != dialect.standard_sep:
+        return None
+    if dialect.comment and dialect.comment.encode() in data:
+        return None
+    end = len(data) if at_end else data.rfind(dialect.newline) + 1
+    quote = dialect.quote.encode()
+    if quote and quote in data:
+        if dialect.escape and dialect.escape.encode() in data:
+            return None
+        text = np.frombuffer(data, np.uint8)
+        quotes = np.flatnonzero(text == quote[0])
+        while (before := np.searchsorted(quotes, end)) % 2:
+            if at_end:
+                return None
+            end = data.rfind(dialect.newline, 0, quotes[before - 1]) + 1
+        # In standard CSV, quotes open and close in turn, each at the edge of a field.
+        is_edge = np.zeros(256, bool)
+        is_edge[list(quote + dialect.sep.encode() + b"\r\n")] = True
+        neighbours = np.concatenate([quotes[0::2] - 1, quotes[1:before:2] + 1])
+        if not is_edge[text.take(neighbours, mode="clip")].all():
+            return None
+    whole = data[:end]
+    return Block(whole, whole)
+
+
+def _cut_irregular(data: bytes, dialect: Dialect, at_end: bool) -> Block:
+    """The same for text with escapes, comments, stray quotes or a long separator."""
+    if not at_end:
+        data = data[: data.rfind(dialect.newline) + 1]
+    tokens, escapes = _grammar(dialect)
+    quote, sep = dialect.quote.encode(), dialect.sep.encode()
+    standard_sep = dialect.standard_sep.encode()
+    pieces: list[bytes] = []
+    unclosed: list[int] = []
+    position = line = 0
+    # Where the record in progress starts: in `data`, and as a piece and an offset into it.
+    record_start = (0, 0, 0)
+
+    def quoted(value: bytes) -> bytes:
+        return quote + value.replace(quote, quote * 2) + quote
+
+    for token in tokens.finditer(data):
+        between = data[position : token.start()]
+        pieces.append(between.replace(sep, standard_sep))
+        if (newline := between.rfind(dialect.newline)) >= 0:
+            offset = pieces[-1].rfind(dialect.newline) + 1
+            record_start = (position + newline + 1, len(pieces) - 1, offset)
+        line += between.count(dialect.newline)
+        match token.lastgroup:
+            case "closed":
+                pieces.append(quoted(escapes.sub(lambda pair: pair[0][-1:], token["closed"])))
+                line += token[0].count(dialect.newline)
+            case "literal":
+                pieces.append(quoted(token[0]))
+            case "runs_on" if not at_end:
+                end, piece, offset = record_start
+                standard = b"".join(pieces[:piece]) + pieces[piece][:offset]
+                return Block(data[:end], standard, unclosed=unclosed)
+            case "runs_on" | "unclosed":
+                pieces.append(quoted(token[0]))
+                unclosed.append(line)
+        position = token.end()
+    pieces.append(data[position:].replace(sep, standard_sep))
+    return Block(data, b"".join(pieces), unclosed=unclosed)
+
+
+@cache
+def _grammar(dialect: Dialect) -> tuple[re.Pattern[bytes], re.Pattern[bytes]]:
+    """Patterns for what must be rewritten, and for an escape inside quotes."""
+    sep, quote = re.escape(dialect.sep), re.escape(dialect.quote)
+    escape = re.escape(dialect.escape)
+    escaped = f"{quote}{quote}" + (f"|{escape}[{quote}{escape}]" if escape else "")
+    alternatives = []
+    if dialect.comment:
+        alternatives.append(rf"(?<![^\r\n])(?P<comment>{re.escape(dialect.comment)}[^\r\n]*)")
+    if quote:
+        inside = f"(?:[^{quote}{escape}]++|{escaped}{f'|{escape}' if escape else ''})*+"
+        in_field = rf"(?:(?!{sep})[^\r\n])"
+        spaces = "" if " " in dialect.sep else " *+"
+        forms = [
+            rf"(?P<closed>{inside}){quote}{spaces}(?={sep}|[\r\n]|\Z)",
+            rf"(?={inside}\Z)(?P<runs_on>[^\r\n]*)",
+            # As in `"Big" Al`: the quotes are part of the text.
+            rf"(?P<literal>{in_field}*?{quote}{in_field}*+)",
+            r"(?P<unclosed>[^\r\n]*)",
+        ]
+        starts_field = rf"(?:(?<![^\r\n])|(?<={sep}))"
+        alternatives.append(f"{starts_field}{spaces}{quote}(?:{'|'.join(forms)})")
+    pattern = "|".join(alternatives) or "(?!)"
+    return re.compile(pattern.encode()), re.compile((escaped or "(?!)").encode())

@@ -1,0 +1,79 @@
+"""How a CSV file separates and quotes its fields."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from lakeway.formats.base import MAX_RECORD_SIZE
+from lakeway.formats.header import SAMPLE_ROWS
+
+SEPARATORS = ",;\t|"
+# Stands in for a separator that Arrow cannot take: it wants one byte.
+UNIT_SEPARATOR = "\x1f"
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_SIZE))
+
+
+class Fields(NamedTuple):
+    cells: list[str]
+    lines: range  # counted from 0
+
+
+@dataclass(frozen=True)
+class Dialect:
+    sep: str
+    quote: str  # empty if nothing is quoted
+    escape: str  # empty if a quote inside a field is only ever doubled
+    comment: str
+    newline: bytes
+
+    @property
+    def standard_sep(self) -> str:
+        return self.sep if len(self.sep.encode()) == 1 else UNIT_SEPARATOR
+
+    def records(self, lines: Iterator[str] | list[str]) -> Iterator[Fields]:
+        """The records of standard CSV text, blank ones included."""
+        reader = csv.reader(
+            lines,
+            delimiter=self.standard_sep,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+        )
+        start = 0
+        for cells in reader:
+            yield Fields(cells, range(start, reader.line_num))
+            start = reader.line_num
+
+
+def lines_of(text: str) -> Iterator[str]:
+    return io.StringIO(text, newline="")
+
+
+def with_likeliest_separator(dialect: Dialect, head: str, preferred: str) -> Dialect:
+    """The separator that splits the most rows, and splits them the most evenly."""
+    lines = (line for line in lines_of(head) if line.strip())
+    if dialect.comment:
+        lines = (line for line in lines if not line.startswith(dialect.comment))
+    sample = "".join(islice(lines, SAMPLE_ROWS))
+    if dialect.quote:
+        quote = re.escape(dialect.quote)
+        edge = rf"[^{SEPARATORS}\r\n ]"
+        sample = re.sub(f"(?<!{edge})(?:{quote}[^{quote}]*+{quote})++(?!{edge})", "x", sample)
+    rows = list(lines_of(sample))
+
+    def score(sep: str) -> tuple[int, ...]:
+        counts = [row.count(sep) for row in rows]
+        usual, agreeing = max(Counter(counts).items(), key=lambda pair: pair[::-1], default=(0, 0))
+        split_at_end = len(list(takewhile(bool, reversed(counts))))
+        return sum(map(bool, counts)), split_at_end, agreeing, sep == preferred, usual
+
+    best = max(preferred + SEPARATORS, key=score)
+    split_rows = score(best)[0]
+    # A stray | or ; in one column of text does not make a table.
+    is_one_column = bool(rows) and best not in rows[0] and split_rows < max(2, len(rows) / 4)
+    return replace(dialect, sep=preferred if is_one_column else best)

@@ -1,0 +1,148 @@
+"""Find the files that a source names: a file, a folder, or a glob."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from lakeway.core.errors import LakewayError, suggest
+from lakeway.formats.contents import SourceFile, is_hidden
+from lakeway.formats.globs import compile_glob, is_glob
+from lakeway.formats.options import FileOptions
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_MAX_DEPTH = 64
+
+
+@dataclass
+class Finder:
+    project: Path
+    options: FileOptions
+    pattern: str | None = None  # a glob for paths below a folder
+    # Whether key=value folders count even where the source itself names them.
+    partitions_in_source: bool = True
+    unsearched: list[str] = field(default_factory=list)  # folders that were passed over
+
+    def find(self, source: Path) -> list[SourceFile]:
+        return list(filter(self.options.admits, self._find(source)))
+
+    def _find(self, source: Path) -> list[SourceFile]:
+        if source.is_file():
+            if self.pattern and not compile_glob(self.pattern).fullmatch(source.name):
+                return []
+            return [self._file(self._folder(source.parent), source.name)]
+        parts = source.parts
+        fixed = max(at for at in range(len(parts) + 1) if self._is_fixed(parts[:at]))
+        base, glob = Path(*parts[:fixed]), "/".join(parts[fixed:])
+        if not base.is_dir():
+            if self.options.ignore_missing_files and base.parent.is_dir() and base.suffix:
+                return []
+            raise self._not_found(base)
+        if (base / "_delta_log").is_dir():
+            raise LakewayError(
+                "this is a Delta table, and its folder may hold rows that were deleted",
+                place=self.name_of(base),
+                remedy="Read it in SQL, as delta.`PATH`.",
+            )
+        glob = "/".join(filter(None, [glob, self.pattern]))
+        return list(self._walk(self._folder(base), "", _Selection(glob) if glob else None))
+
+    def name_of(self, path: Path) -> str:
+        return (
+            path.relative_to(self.project) if path.is_relative_to(self.project) else path
+        ).as_posix()
+
+    def _is_fixed(self, parts: tuple[str, ...]) -> bool:
+        """Whether these parts are meant letter for letter."""
+        return not any(
+            is_glob(part) and not Path(*parts[: at + 1]).exists() for at, part in enumerate(parts)
+        )
+
+    def _folder(self, path: Path) -> "_Folder":
+        # However the folder is spelt, its files must keep the names that they were loaded under.
+        path = Path(os.path.normpath(path))
+        is_inside = path.is_relative_to(self.project) and not path.resolve().is_relative_to(
+            self.project
+        )
+        path = path if is_inside else path.resolve()
+        keys = takewhile(lambda part: "=" in part, reversed(path.parts))
+        partitions = dict(map(_partition, reversed(list(keys))))
+        name = self.name_of(path)
+        prefix = "" if name == "." else name.rstrip("/") + "/"
+        return _Folder(str(path), prefix, partitions if self.partitions_in_source else {})
+
+    def _walk(
+        self, folder: "_Folder", below: str, selection: "_Selection | None"
+    ) -> Iterator[SourceFile]:
+        """`below` is the folder's path under the base. No selection means all of its files."""
+        with os.scandir(folder.path) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+        for entry in entries:
+            if is_hidden(entry.name):
+                continue
+            path = below + entry.name
+            selected = selection is None or selection.takes(path)
+            if entry.is_file():
+                if selected:
+                    yield self._file(folder, entry.name)
+            elif entry.is_dir() and _is_plain_folder(entry, folder):
+                if selection and selection.looks_inside(path):
+                    yield from self._walk(folder.child(entry.name), path + "/", selection)
+                elif selected and (
+                    selection or self.options.recursive_file_lookup or "=" in entry.name
+                ):
+                    yield from self._walk(folder.child(entry.name), path + "/", None)
+                elif (
+                    selection
+                    and selection.is_name
+                    and (self.options.recursive_file_lookup or "=" in entry.name)
+                ):
+                    yield from self._walk(folder.child(entry.name), below, selection)
+                elif selected:
+                    self.unsearched.append(folder.prefix + entry.name)
+
+    def _file(self, folder: "_Folder", name: str) -> SourceFile:
+        file = SourceFile.at(folder.path + os.sep + name, folder.prefix + name)
+        file.partitions = folder.partitions
+        return file
+
+    def _not_found(self, path: Path) -> LakewayError:
+        siblings = os.listdir(path.parent) if path.parent.is_dir() else []
+        nearest = suggest(path.name, siblings)
+        remedy = nearest if nearest.endswith("?") else "Check the path."
+        return LakewayError("no such file or folder", place=self.name_of(path), remedy=remedy)
+
+
+@dataclass(frozen=True)
+class _Folder:
+    path: str
+    prefix: str  # of the names of its files
+    partitions: dict[str, str | None]
+
+    def child(self, name: str) -> "_Folder":
+        partitions = self.partitions | dict([_partition(name)] if "=" in name else [])
+        return _Folder(self.path + os.sep + name, f"{self.prefix}{name}/", partitions)
+
+
+class _Selection:
+    def __init__(self, glob: str) -> None:
+        self.takes = compile_glob(glob).fullmatch
+        self.is_name = "/" not in glob
+        self._depth = _MAX_DEPTH if "**" in glob else glob.count("/")
+
+    def looks_inside(self, folder: str) -> bool:
+        return folder.count("/") < self._depth
+
+
+def _is_plain_folder(entry: os.DirEntry[str], parent: _Folder) -> bool:
+    """Neither a Delta table nor a link back up the tree."""
+    if entry.is_symlink() and Path(parent.path).resolve().is_relative_to(Path(entry).resolve()):
+        return False
+    return not os.path.isdir(entry.path + os.sep + "_delta_log")
+
+
+def _partition(folder: str) -> tuple[str, str | None]:
+    key, _, value = folder.partition("=")
+    return unquote(key), None if value in ("", _NULL_PARTITION) else unquote(value)

@@ -1,0 +1,162 @@
+"""Parse a block of JSON records: by Arrow where that is exact, and otherwise by Python."""
+
+import json
+import re
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from lakeway.core.errors import LakewayError
+from lakeway.formats.base import MAX_COLUMNS, BadRow, Record, Rows
+from lakeway.formats.cells.arrays import as_mask
+from lakeway.formats.cells.numbers import read_plain_numbers
+from lakeway.formats.cells.reading import Fit, Reading, Spelling
+from lakeway.formats.json import values
+from lakeway.formats.json.blocks import Block
+from lakeway.formats.json.scan import brackets, may_have_long_fraction
+from lakeway.sql.types import MAX_NESTING
+
+_LONG_NUMBER = re.compile(rb"[:,\[][ \t\r\n]*+(-?[\d.]{16,}+(?:[eE][+-]?\d+)?)")
+_EXACT_DOUBLE = Reading(pa.float64(), Fit.EXACT, Spelling())
+_PROBE_SIZE = 32 << 10
+
+
+class BlockParser:
+    """Parses the blocks of one file."""
+
+    def __init__(self, file: str, *, keeps_number_text: bool) -> None:
+        self._file = file
+        self._keeps_number_text = keeps_number_text
+        # Arrow turns text that looks like a date into a timestamp, unless a schema forbids it.
+        self._schema: pa.Schema | None = None
+
+    def parse(self, block: Block) -> Rows:
+        records = cache(block.records)
+        table = None if self._keeps_number_text else self._parse_with_arrow(block)
+        if table is not None and table.num_rows == block.count:
+            return Rows(table, lambda row: records()[row])
+        if table is not None and table.num_rows == len(records()):
+            return Rows(table, records().__getitem__)
+        return self._parse_with_python(records())
+
+    def _parse_with_arrow(self, block: Block) -> pa.Table | None:
+        data = block.data
+        if _may_be_too_deep(block):
+            return None
+        try:
+            if self._schema is None and len(data) > 4 * _PROBE_SIZE:
+                probe = _read(data[: _end_of_probe(block)], None)
+                if _is_sparse(probe):
+                    return None
+                self._schema = _with_text_for_times(probe.schema)
+            try:
+                table = _read(data, self._schema)
+            except pa.ArrowInvalid:
+                table = _read(data, None)
+            schema = _with_text_for_times(table.schema)
+            if schema != table.schema:
+                table = _read(data, schema)
+        except pa.ArrowException:
+            return None
+        self._schema = schema
+        return table if table.num_columns and _doubles_are_exact(table, data) else None
+
+    def _parse_with_python(self, records: list[Record]) -> Rows:
+        objects, kept, malformed = [], [], []
+        for record in records:
+            try:
+                objects.append(_decode_object(record.text or ""))
+                kept.append(record)
+            except (ValueError, RecursionError) as error:
+                malformed.append(self._bad_row(record, error))
+        keys = values.keys_of(objects)
+        if len(keys) > MAX_COLUMNS:
+            raise LakewayError(
+                f"the records have more than the limit of {MAX_COLUMNS:,} different keys",
+                place=self._file,
+                remedy="Load the file as TEXT.",
+            )
+        columns = {key: values.to_array([each.get(key) for each in objects]) for key in keys}
+        no_columns = pa.table({"": pa.nulls(len(objects))}).select([])
+        return Rows(pa.table(columns) if columns else no_columns, kept.__getitem__, malformed)
+
+    def _bad_row(self, record: Record, error: Exception) -> BadRow:
+        reason = values.TOO_DEEP if isinstance(error, RecursionError) else str(error)
+        if isinstance(error, json.JSONDecodeError):
+            record = record._replace(line=record.line + error.lineno - 1)
+            reason = f"not valid JSON ({error.msg.removesuffix(' at')} at character {error.colno})"
+        return BadRow(self._file, record, reason, remedy="Correct the record.")
+
+
+def _decode_object(text: str) -> dict[str, Any]:
+    value = values.decode(text)
+    if not isinstance(value, dict):
+        raise ValueError("expected a JSON object")
+    if text.count("{") + text.count("[") > MAX_NESTING < brackets(text.encode())[1].max():
+        raise ValueError(values.TOO_DEEP)
+    if "\\ud" in text.lower() and re.search("[\ud800-\udfff]", values.encode(value)):
+        raise ValueError("a \\u escape holds half of a character")
+    return value
+
+
+def _read(data: bytes, schema: pa.Schema | None) -> pa.Table:
+    return pyarrow.json.read_json(
+        pa.BufferReader(data),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+        pyarrow.json.ParseOptions(explicit_schema=schema, newlines_in_values=data[-1:] != b"\n"),
+    )
+
+
+def _end_of_probe(block: Block) -> int:
+    if block.spans is None:
+        return block.data.find(b"\n", _PROBE_SIZE) + 1 or len(block.data)
+    return next((end for _, end in block.spans if end > _PROBE_SIZE), len(block.data))
+
+
+def _may_be_too_deep(block: Block) -> bool:
+    """Arrow follows nesting by recursion, and would crash on a few thousand levels."""
+    if block.spans is None:
+        # Such a record would be a line so long that it fills one of these stretches.
+        stretches = np.frombuffer(block.data, np.uint8, len(block.data) // 512 * 512)
+        if (stretches.reshape(-1, 512) == ord("\n")).any(axis=1).all():
+            return False
+    return bool(brackets(block.data)[1].max(initial=0) > MAX_NESTING)
+
+
+def _is_sparse(probe: pa.Table) -> bool:
+    """Keys that are really data, such as ids, would make Arrow build a column for each."""
+    cells = len(probe) * sum(len(_leaves(column)) for column in probe.columns)
+    return cells > 20 * _PROBE_SIZE
+
+
+def _leaves(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    if pa.types.is_struct(column.type):
+        return [leaf for field in column.flatten() for leaf in _leaves(field)]
+    return _leaves(pc.list_flatten(column)) if pa.types.is_list(column.type) else [column]
+
+
+def _doubles_are_exact(table: pa.Table, data: bytes) -> bool:
+    leaves = [leaf for column in table.columns for leaf in _leaves(column)]
+    doubles = [leaf.combine_chunks() for leaf in leaves if leaf.type == pa.float64()]
+    if any(as_mask(pc.greater_equal(pc.abs(leaf), 2.0**53)).any() for leaf in doubles):
+        return False
+    if not doubles or not may_have_long_fraction(data):
+        return True
+    fractions = [number for number in _LONG_NUMBER.findall(data) if b"." in number]
+    cells = pa.array(fractions, pa.string())
+    return not fractions or read_plain_numbers(cells, _EXACT_DOUBLE) is not None
+
+
+def _with_text_for_times(schema: pa.Schema) -> pa.Schema:
+    def respelt(type_: pa.DataType) -> pa.DataType:
+        if pa.types.is_struct(type_):
+            return pa.struct([field.with_type(respelt(field.type)) for field in type_])
+        if pa.types.is_list(type_):
+            return pa.list_(respelt(type_.value_type))
+        return pa.string() if pa.types.is_timestamp(type_) else type_
+
+    return pa.schema([field.with_type(respelt(field.type)) for field in schema])

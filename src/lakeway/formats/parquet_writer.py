@@ -1,0 +1,88 @@
+"""Write tables of one schema to a Parquet file that any Delta reader can open."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+FILE_SIZE = 128 << 20
+ROW_GROUP_ROWS = 128 << 10
+ROW_GROUP_BYTES = 32 << 20
+
+
+def new_file_path(folder: Path) -> Path:
+    return folder / f"part-{uuid4()}.parquet"
+
+
+class ParquetFileWriter:
+    def __init__(self, folder: Path, schema: pa.Schema) -> None:
+        self.path = new_file_path(folder)
+        self.schema = schema
+        self._sink = pa.OSFile(str(self.path).encode(errors="surrogateescape"), "wb")
+        self._writer: pq.ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+        self._waiting_rows = self._waiting_bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self._sink.tell() >= FILE_SIZE)
+
+    def write(self, table: pa.Table) -> None:
+        self._waiting.append(table)
+        self._waiting_rows += table.num_rows
+        self._waiting_bytes += table.get_total_buffer_size()
+        if self._waiting_rows >= ROW_GROUP_ROWS or self._waiting_bytes >= ROW_GROUP_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        with self._sink:
+            self._flush()
+            if self._writer:
+                self._writer.close()
+
+    def _flush(self) -> None:
+        if not self._waiting:
+            return
+        table = pa.concat_tables(self._waiting)
+        self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+        self._writer = self._writer or self._open(table)
+        self._writer.write_table(table)
+
+    def _open(self, sample: pa.Table) -> pq.ParquetWriter:
+        simple = [field for field in self.schema if not field.type.num_fields]
+        return pq.ParquetWriter(
+            self._sink,
+            self.schema,
+            compression="snappy",
+            use_dictionary=[field.name for field in simple if _repeats(sample[field.name])],
+            # Parquet's bounds leave out NaN, which SQL sorts last, so readers would skip rows.
+            write_statistics=[each.name for each in simple if not pa.types.is_floating(each.type)],
+            write_batch_size=16_384,
+            store_schema=False,
+            store_decimal_as_integer=True,
+        )
+
+
+def write_files(folder: Path, batches: pa.RecordBatchReader) -> list[Path]:
+    """Write a whole stream, in as many files as its size calls for."""
+    paths = []
+    writer = None
+    for batch in filter(len, batches):
+        writer = writer or ParquetFileWriter(folder, batches.schema)
+        writer.write(pa.table(batch))
+        if writer.is_full:
+            writer.close()
+            paths.append(writer.path)
+            writer = None
+    if writer:
+        writer.close()
+        paths.append(writer.path)
+    return paths
+
+
+def _repeats(column: pa.ChunkedArray) -> bool:
+    """A dictionary costs time, and pays only where values repeat."""
+    sample = column.slice(0, 4096)
+    return bool(pc.count_distinct(sample).as_py() * 2 <= len(sample))

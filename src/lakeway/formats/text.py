@@ -1,0 +1,52 @@
+"""The TEXT format: a row for each line."""
+
+import codecs
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pydantic import Field
+
+from lakeway.formats.base import BLOCK_SIZE, MAX_RECORD_SIZE, Chunk, FileFormat, typed_chunks
+from lakeway.formats.contents import Contents
+from lakeway.formats.textual import Encoding, Read, open_as_utf8, require_record_size, require_utf8
+
+
+class Text(FileFormat):
+    name: ClassVar[str] = "TEXT"
+    extensions: ClassVar[tuple[str, ...]] = (".txt", ".text", ".log")
+    place_unit: ClassVar[str] = "line"
+
+    whole_text: bool = False
+    line_sep: Annotated[str, Field(min_length=1)] | None = None
+    encoding: Encoding = "utf-8"
+
+    def chunks(self, contents: Contents) -> Iterator[Chunk]:
+        with open_as_utf8(contents, self.encoding) as read:
+            values = self._whole(read, contents) if self.whole_text else self._lines(read, contents)
+            yield from typed_chunks(contents, (pa.record_batch({"value": each}) for each in values))
+
+    def _whole(self, read: Read, contents: Contents) -> Iterator[pa.Array]:
+        data = read(MAX_RECORD_SIZE + 1).removeprefix(codecs.BOM_UTF8)
+        require_record_size(len(data), contents, 1)
+        require_utf8(data, contents, 1)
+        yield pa.array([data], pa.string())
+
+    def _lines(self, read: Read, contents: Contents) -> Iterator[pa.Array]:
+        pending, line, at_end = read(3).removeprefix(codecs.BOM_UTF8), 1, False
+        sep = (self.line_sep or "\n").encode()
+        while not at_end:
+            more = read(BLOCK_SIZE)
+            data, at_end = pending + more, not more
+            if self.line_sep is None:
+                # A final \r waits for the next block, which may start with \n.
+                held = b"\r" if data.endswith(b"\r") and not at_end else b""
+                data = data.removesuffix(held).replace(b"\r\n", sep).replace(b"\r", sep) + held
+            parts = pc.split_pattern(pa.array([data], pa.binary()), sep).values
+            pending = parts[-1].as_py()
+            lines = parts if at_end and pending else parts[:-1]
+            require_utf8(data if at_end else data[: len(data) - len(pending)], contents, line)
+            yield lines.cast(pa.string())
+            line += len(lines)
+            require_record_size(len(pending), contents, line)

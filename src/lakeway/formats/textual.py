@@ -1,0 +1,97 @@
+"""Options shared by the formats whose values arrive as text."""
+
+import codecs
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, ClassVar
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pyarrow as pa
+from pydantic import AfterValidator
+
+from lakeway.core.settings import checked_by, mistake
+from lakeway.formats.base import MAX_RECORD_SIZE, FileFormat, UnreadableFileError
+from lakeway.formats.cells import date_patterns
+from lakeway.formats.cells.locales import conventions
+from lakeway.formats.cells.reading import Spelling
+from lakeway.formats.contents import Contents
+
+Read = Callable[[int], bytes]
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        return "".encode(name).decode(name) + codecs.lookup(name).name
+    except (LookupError, UnicodeError):
+        raise mistake(f"unknown encoding {name!r}", "Try cp1252, latin-1 or utf-16.") from None
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise mistake(f"unknown time zone {name!r}", "Use a name like Europe/Oslo.") from None
+
+
+Encoding = Annotated[str, AfterValidator(_known_encoding)]
+DatePattern = Annotated[str, checked_by(date_patterns.from_java)]
+
+
+class SpeltFormat(FileFormat):
+    """A format in which numbers and dates can be spelt in several ways."""
+
+    place_unit: ClassVar[str] = "line"
+
+    locale: Annotated[str, checked_by(conventions)] | None = None
+    date_format: DatePattern | None = None
+    timestamp_format: DatePattern | None = None
+    time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+
+    @property
+    def spelling(self) -> Spelling:
+        patterns = [pattern for pattern in (self.date_format, self.timestamp_format) if pattern]
+        numbers, order = conventions(self.locale) if self.locale else (None, None)
+        order = next(filter(None, map(date_patterns.order_of, patterns)), order)
+        regexes = tuple(map(date_patterns.from_java, patterns))
+        return Spelling(numbers, order, regexes, self.time_zone)
+
+
+@contextmanager
+def open_as_utf8(contents: Contents, encoding: str) -> Iterator[Read]:
+    with contents.open() as stream:
+        try:
+            yield pa.transcoding_input_stream(stream, encoding, "utf-8").read
+        except UnicodeError as error:
+            raise _not_in_encoding(contents.name, encoding) from error
+
+
+def require_utf8(block: bytes, contents: Contents, first_line: int) -> None:
+    try:
+        if not block.isascii():
+            block.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + block.count(b"\n", 0, error.start)
+        raise _not_in_encoding(f"{contents.name}, line {line}", "UTF-8") from None
+
+
+def count_byte(block: bytes, byte: bytes) -> int:
+    # Four times as fast as bytes.count, and other threads keep running.
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == byte[0]))
+
+
+def require_record_size(size: int, contents: Contents, line: int) -> None:
+    if size > MAX_RECORD_SIZE:
+        raise UnreadableFileError(
+            f"one record is larger than the limit of {MAX_RECORD_SIZE >> 20} MB",
+            place=f"{contents.name}, line {line}",
+            remedy="Check the format, and look for a quote or a bracket that is never closed.",
+        )
+
+
+def _not_in_encoding(place: str, encoding: str) -> UnreadableFileError:
+    return UnreadableFileError(
+        f"the text is not {encoding}",
+        place=place,
+        remedy="Set the option encoding: cp1252 and utf-16 are usual for files from Windows.",
+    )

@@ -1,0 +1,33 @@
+"""List what a name stands for: the whole lakehouse, a catalog, a schema or a table."""
+
+import pyarrow as pa
+
+from lakeway.sql.names import Namespace, SchemaName, split_name
+from lakeway.targets.protocol import Target
+
+_OBJECTS = pa.schema(dict.fromkeys(["catalog", "schema", "name", "kind"], pa.string()))
+
+
+def describe(target: Target, namespace: Namespace, name: str | None) -> pa.Table:
+    """A name is first tried as a catalog, then as a schema, then as a table."""
+    parts = [part.lower() for part in split_name(name)] if name else []
+    catalogs = target.catalogs()
+    if not parts or (len(parts) == 1 and parts[0] in catalogs):
+        chosen = parts or catalogs
+        return _objects(target, [SchemaName(c, s) for c in chosen for s in target.schemas(c)])
+    if len(parts) < 3:
+        schema = namespace.schema_name(parts)
+        if schema.catalog in catalogs and schema.schema in target.schemas(schema.catalog):
+            return _objects(target, [schema])
+    statement = f"DESCRIBE TABLE {namespace.table_name(parts).sql}"
+    columns = target.session(namespace).execute(statement).read_all()
+    return columns.rename_columns(["column", "type", "comment"])
+
+
+def _objects(target: Target, schemas: list[SchemaName]) -> pa.Table:
+    """An empty schema gets a row of its own."""
+    rows: list[dict[str, str]] = []
+    for schema in schemas:
+        objects = [{"name": name, "kind": kind} for name, kind in target.objects(schema).items()]
+        rows += [schema._asdict() | each for each in objects or [{"kind": "schema"}]]
+    return pa.Table.from_pylist(rows, _OBJECTS)

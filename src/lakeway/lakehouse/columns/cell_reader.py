@@ -1,0 +1,207 @@
+"""Decide how to read one column's text, from the cells that have had a say so far."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakeway.formats.cells.arrays import Mask, as_mask, matches
+from lakeway.formats.cells.infer import in_any_spelling, infer, spellings
+from lakeway.formats.cells.parse import Parsed, is_number, parse, with_values
+from lakeway.formats.cells.reading import Fit, Reading
+from lakeway.lakehouse.columns.shared import Learning, Origin
+
+SAMPLE_SIZE = 100
+_SHORT_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[a-z]{3})\1\d\d(\s.*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell worth telling the user about."""
+
+    order: int
+    place: str
+    text: str
+
+
+class CellReader:
+    """`readings` are those that fit every witness, likeliest first. All but one must go."""
+
+    def __init__(self, learning: Learning, type_: pa.DataType | None, fit: Fit) -> None:
+        self._learning = learning
+        self._spelling = learning.format.spelling
+        self._given_type = type_
+        self._fit = fit
+        self._text = Reading(pa.string(), fit, self._spelling)
+        self.readings = [] if type_ is None else [Reading(type_, fit, self._spelling)]
+        self.witnesses: list[str] = []
+        self.ambiguous_cell: Cell | None = None
+        # The first cell that keeps the column from the type that most of its cells have.
+        self.odd_cell: Cell | None = None
+        self.usual_reading: Reading | None = None
+        self._has_strings = False  # as JSON tells them from numbers
+        self._has_only_strings = False
+        self._has_output = False
+        # Text and booleans have only one spelling.
+        self._is_settled = type_ is not None and not (
+            is_number(type_) or pa.types.is_temporal(type_)
+        )
+
+    @property
+    def type(self) -> pa.DataType | None:
+        return self.readings[0].type if self.readings else None
+
+    @property
+    def has_short_years(self) -> bool:
+        is_text = self.readings == [self._text] and bool(self.witnesses)
+        return is_text and all(map(_SHORT_DATE.fullmatch, self.witnesses))
+
+    def read(self, cells: pa.Array, origin: Origin, strings: pa.Array | None) -> Parsed | None:
+        """None if there is no type yet. `strings` are the cells that JSON gave in quotes."""
+        if not self._is_settled:
+            self._look_first(cells, origin, strings)
+        if self.odd_cell and origin.order < self.odd_cell.order:
+            self._find_odd_cell(cells, origin)
+        while readings := self.readings:
+            parsed = parse(cells, readings[0])
+            for doubts in (parsed.misfits, self._weigh_rivals(cells, parsed, readings, origin)):
+                if doubts is not None:
+                    self._learn_from(cells.filter(doubts), cells, origin)
+            if self.readings is readings:
+                return parsed
+        return None
+
+    def expect(self, cell: str, origin: Origin) -> None:
+        """Learn from a cell that stands for values which need no parsing."""
+        if self._given_type is None and cell not in self.witnesses:
+            self._learn_from(pa.array([cell]), pa.array([cell]), origin)
+
+    def keep_as_text(self) -> None:
+        with self._learning.lock:
+            if self._given_type is None:
+                self._is_settled = True
+                self.choose([self._text])
+
+    def choose(self, readings: list[Reading]) -> bool:
+        """Whether this changes anything."""
+        with self._learning.lock:
+            if readings == self.readings:
+                return False
+            if self._has_output and readings[:1] != self.readings[:1]:
+                self._learning.revision += 1
+            if readings[0].spelling.numbers == "comma" and not self._learning.saw_decimal_comma:
+                # Other columns must look again at their 1.234.
+                self._learning.saw_decimal_comma = True
+                self._learning.revision += 1
+            self.readings = readings
+            return True
+
+    def _look_first(self, cells: pa.Array, origin: Origin, strings: pa.Array | None) -> None:
+        """Cells can fit the present reading and still have something to teach."""
+        with self._learning.lock:
+            if strings is not None and not self._has_strings and self._given_type is None:
+                self._has_strings = len(_sample(strings)) > 0
+                self._has_only_strings = strings is cells
+                self._learn_from(strings, cells, origin)
+            if not self.witnesses:
+                self._learn_from(cells, cells, origin)
+            if not self.readings and (strings is not None or _has_na(cells)):
+                self.choose([self._text])  # until a number or a date shows what NA means
+            self._has_output = True
+
+    def _learn_from(self, teachers: pa.Array, cells: pa.Array, origin: Origin) -> None:
+        with self._learning.lock:
+            if self._is_settled or not len(sample := _sample(teachers)):
+                return
+            if self._given_type is None:
+                self._infer(sample, cells, origin)
+            else:
+                self._respell(sample.filter(in_any_spelling(sample, self.type, self._spelling)))
+
+    def _infer(self, sample: pa.Array, cells: pa.Array, origin: Origin) -> None:
+        earlier = self.readings[:1] if self.witnesses else []
+        self.witnesses += sample.to_pylist()
+        readings = []
+        if self._learning.format.infers_dates_from_strings or not self._has_strings:
+            witnesses = pa.array(self.witnesses)
+            readings = infer(witnesses, self._spelling, dates_only=self._has_strings)
+        if not readings:
+            self._is_settled = True
+            self._blame(earlier, sample, cells, origin)
+        self.choose(readings or [self._text])
+        self._has_output = True
+
+    def _respell(self, sample: pa.Array) -> None:
+        """With the type given, only the spelling is open. Cells that contradict it are bad."""
+        texts = sample.to_pylist()
+        for new in (texts, texts[:1]) if texts else ():
+            if found := spellings(pa.array(self.witnesses + new), self.type, self._spelling):
+                is_first = not self.witnesses
+                has_changed = self.choose([Reading(self.type, self._fit, each) for each in found])
+                self.witnesses += new if has_changed or is_first else []
+                return
+
+    def _weigh_rivals(
+        self, cells: pa.Array, parsed: Parsed, readings: list[Reading], origin: Origin
+    ) -> Mask | None:
+        """Note a cell that a rival reads otherwise, and return those that it cannot read."""
+        if len(readings) < 2 or (self.is_plain and not self._learning.saw_decimal_comma):
+            return None
+        other = parse(cells, readings[1])
+        ours, theirs = (each.values.cast(pa.string()) for each in (parsed, other))
+        differ = as_mask(pc.not_equal(ours, theirs.fill_null("")))
+        with self._learning.lock:
+            if differ.any() and not (
+                self.ambiguous_cell and self.ambiguous_cell.order < origin.order
+            ):
+                self.ambiguous_cell = _first(cells, differ, origin)
+        return None if other.misfits is None else other.misfits & differ
+
+    @property
+    def is_plain(self) -> bool:
+        return bool(self.readings) and self.readings[0].spelling.numbers == "plain"
+
+    def _blame(
+        self, earlier: list[Reading], sample: pa.Array, cells: pa.Array, origin: Origin
+    ) -> None:
+        """Find out whether only a few cells make this column text."""
+        spread = (sample[at : at + 1] for at in {0, len(sample) // 2, len(sample) - 1})
+        guesses = earlier or [
+            guess
+            for cell in spread
+            for guess in infer(cell, self._spelling, dates_only=self._has_only_strings)
+        ]
+        for guess in guesses:
+            if guess.type == pa.int64() and not all(map(str.isdigit, self.witnesses)):
+                guess = Reading(pa.float64(), guess.fit, guess.spelling)
+            misfits = parse(cells, guess).misfits
+            odd, count = 0 if misfits is None else misfits.sum(), len(cells) - cells.null_count
+            if odd and (odd <= 3 or odd * 10 <= count) and (earlier or odd * 2 <= count):
+                self.usual_reading = guess
+                return self._find_odd_cell(cells, origin)
+        return None
+
+    def _find_odd_cell(self, cells: pa.Array, origin: Origin) -> None:
+        misfits = parse(cells, self.usual_reading).misfits if self.usual_reading else None
+        with self._learning.lock:
+            if misfits is not None and not (self.odd_cell and self.odd_cell.order < origin.order):
+                self.odd_cell = _first(cells, misfits, origin)
+
+
+def _sample(cells: pa.Array) -> pa.Array:
+    """Some distinct cells that have values, trimmed."""
+    sample = with_values(cells[: SAMPLE_SIZE * 2].unique()).drop_null()
+    if not len(sample) and len(cells) > SAMPLE_SIZE * 2:
+        sample = with_values(cells.unique()).drop_null()
+    return sample[:SAMPLE_SIZE]
+
+
+def _has_na(cells: pa.Array) -> bool:
+    return bool(matches(cells.unique(), r"\s*#?n/?a\s*").any())
+
+
+def _first(cells: pa.Array, mask: Mask, origin: Origin) -> Cell:
+    row = int(np.argmax(mask))
+    return Cell(origin.order, origin.place(row), cells[row].as_py())

@@ -1,0 +1,164 @@
+"""COPY INTO: the loader, with Databricks' defaults and result."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lakeway.core.errors import LakewayError
+from lakeway.core.settings import Settings
+from lakeway.formats.base import FileFormat
+from lakeway.formats.contents import SourceFile
+from lakeway.formats.options import option_key
+from lakeway.formats.parquet import Parquet
+from lakeway.formats.parquet_writer import new_file_path, write_files
+from lakeway.formats.registry import format_named
+from lakeway.lakehouse.columns.table import Evolution, TableColumns
+from lakeway.lakehouse.load.conversion import METADATA_COLUMN, Converter, Layout
+from lakeway.lakehouse.load.loader import Loader
+from lakeway.lakehouse.load.reading import Staged, stage_files
+from lakeway.lakehouse.load.settings import LoadSettings
+from lakeway.lakehouse.load.staging import Progress
+from lakeway.sql.copy_into import CopyInto
+from lakeway.sql.cursor import Cursor
+from lakeway.sql.names import find_column, quote
+from lakeway.targets.protocol import Session, TableWrite, Target
+
+log = logging.getLogger(__name__)
+
+_MERGE_REMEDY = "To let the columns differ, add COPY_OPTIONS ('mergeSchema' = 'true')."
+
+
+class CopyOptions(Settings):
+    force: bool = False
+    mergeschema: bool = False
+
+
+def copy_into(
+    statement: CopyInto, target: Target, session: Session, project: Path, progress: Progress
+) -> pa.Table:
+    table = session.namespace.table_name(statement.table)
+    with target.rehearsing(table) as write:
+        if write.table is None:
+            remedy = f"Create it first: CREATE TABLE IF NOT EXISTS {table} needs no columns."
+            raise LakewayError(f"there is no table {table}", remedy=remedy)
+    validates = statement.preview_rows is not None
+    settings = _settings(statement, table.sql)
+    result = _CopyLoader(
+        target, project, table, settings, validates, progress, statement, session
+    ).run()
+    log.info("%s", result)
+    if result.sample is not None:
+        return result.sample[: statement.preview_rows]
+    counts = {
+        "num_affected_rows": result.rows,
+        "num_inserted_rows": result.rows,
+        "num_skipped_corrupt_files": result.files_corrupt,
+    }
+    return pa.Table.from_pylist([counts])
+
+
+def _settings(statement: CopyInto, table: str) -> LoadSettings:
+    given = set(map(option_key, statement.format_options))
+    defaults = {
+        "ignoreMissingFiles": True,
+        **format_named(statement.file_format).copy_into_defaults,
+    }
+    options = {key: value for key, value in defaults.items() if option_key(key) not in given}
+    copy = CopyOptions.parse({key.lower(): value for key, value in statement.copy_options.items()})
+    files = [f"{statement.source.rstrip('/')}/{name}" for name in statement.files or ()]
+    return LoadSettings.parse(
+        {
+            "source": files or statement.source,
+            "format": statement.file_format,
+            "options": options | statement.format_options,
+            "pattern": statement.pattern,
+            "force": copy.force,
+            "on_changed": "skip",
+            "to": {"table": table, "merge_schema": copy.mergeschema},
+        }
+    )
+
+
+@dataclass
+class _CopyLoader(Loader):
+    statement: CopyInto
+    session: Session
+
+    bad_row_remedy = "The format option mode, DROPMALFORMED or PERMISSIVE, would load the rest."
+    partitions_in_source = False
+
+    def evolution(self, existing: pa.Schema, format_: FileFormat) -> Evolution:
+        merges = self.settings.to.merge_schema
+        if not existing.names and not merges:
+            raise LakewayError(f"{self.table} has no columns yet", remedy=_MERGE_REMEDY)
+        omits = merges or format_.merge_schema or bool(self.statement.columns)
+        return Evolution(merges, omits, _MERGE_REMEDY)
+
+    def layout(
+        self, existing: pa.Schema, format_: FileFormat, files: Sequence[SourceFile]
+    ) -> Layout:
+        names = [find_column(name, existing.names, self.table) for name in self.statement.columns]
+        names = existing.names if self.statement.by_position else names
+        if names and format_.has_column_names and self.statement.select_list is None:
+            cause = "BY POSITION and a column list are for CSV files without a header"
+            raise LakewayError(cause, remedy="Choose columns with a SELECT list.")
+        return Layout(names)
+
+    def stage(self, write: TableWrite, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
+        """With a SELECT list, the files are staged as they are and the query's rows are loaded."""
+        if self.statement.select_list is None:
+            return super().stage(write, format_, files)
+        raw = self._stage_raw(write.folder / "raw", format_, files)
+        if not raw.loaded:
+            return raw
+        rows = self.session.execute(self._query(raw))
+        # This file gives the columns even if the query has no rows.
+        paths = [_empty_file(write.folder, rows.schema), *write_files(write.folder, rows)]
+        selected = [
+            SourceFile.at(str(path), f"the SELECT's rows ({at})") for at, path in enumerate(paths)
+        ]
+        as_parquet = Parquet.parse({"mode": format_.mode, "mergeSchema": format_.merge_schema})
+        staged = super().stage(write, as_parquet, selected)
+        return replace(
+            staged,
+            bad_rows=raw.bad_rows + staged.bad_rows,
+            loaded=raw.loaded,
+            corrupt_count=raw.corrupt_count,
+            notes=raw.notes,
+        )
+
+    def _stage_raw(self, folder: Path, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
+        layout = Layout(has_metadata=METADATA_COLUMN in str(self.statement.select_list).lower())
+        remedy = "To let them differ, add the format option mergeSchema."
+        evolution = Evolution(format_.merge_schema, format_.merge_schema, remedy)
+
+        def new_converter() -> Converter:
+            columns = TableColumns(pa.schema([]), bool, {}, format_, evolution)
+            return Converter(format_, layout, columns)
+
+        raw = stage_files(
+            files, new_converter, self.policy(format_), folder, self.progress, may_adopt=False
+        )
+        # Staged files leave out the columns that have no values.
+        return (
+            replace(raw, paths=[*raw.paths, _empty_file(folder, raw.schema)]) if raw.loaded else raw
+        )
+
+    def _query(self, raw: Staged) -> str:
+        cursor = Cursor(self.statement.select_list or "")
+        visible = ", ".join(quote(name) for name in raw.schema.names if name != METADATA_COLUMN)
+        items = [
+            visible if item == "*" else item for item in cursor.separated(lambda: cursor.until(","))
+        ]
+        return f"SELECT {', '.join(items)} FROM {self.session.staged_rows(raw.paths)}"
+
+
+def _empty_file(folder: Path, schema: pa.Schema) -> Path:
+    path = new_file_path(folder)
+    with path.open("wb") as stream:
+        pq.write_table(schema.empty_table(), stream, store_schema=False)
+    return path

@@ -1,0 +1,104 @@
+"""Stage a set of files: rewrite some, take others as they are, and leave out what options allow."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from lakeway.core.errors import LakewayError
+from lakeway.formats.base import BadRow, UnreadableFileError, file_errors
+from lakeway.formats.contents import SourceFile
+from lakeway.lakehouse.load.adoption import Adoption
+from lakeway.lakehouse.load.bad_rows import BadRowPolicy
+from lakeway.lakehouse.load.conversion import Converter
+from lakeway.lakehouse.load.staging import Progress, Staging
+from lakeway.targets.protocol import LoadedFile
+
+
+@dataclass
+class Staged:
+    schema: pa.Schema
+    paths: list[Path]
+    rows: int
+    bad_rows: list[BadRow]
+    loaded: dict[str, LoadedFile]
+    corrupt_count: int
+    notes: list[str]
+    sample: pa.Table
+
+
+def stage_files(
+    files: Sequence[SourceFile],
+    new_converter: Callable[[], Converter],
+    policy: BadRowPolicy,
+    folder: Path,
+    progress: Progress,
+    *,
+    may_adopt: bool,
+) -> Staged:
+    left_out: list[UnreadableFileError] = []
+    while True:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        converter = new_converter()
+        try:
+            adoption = Adoption(converter, files if may_adopt else [])
+            adopted = [file.name for file in adoption.files()]
+            staging = Staging(converter, policy, folder, progress)
+            staging.run([file for file in files if file.name not in adopted])
+            if len(adoption.files()) < len(adopted):  # Another file widened a column.
+                may_adopt = False
+                continue
+            adoption.copy(folder, progress)
+            loaded = _records(files, staging.fingerprints | adoption.fingerprints)
+            break
+        except UnreadableFileError as error:
+            options = converter.format
+            is_ignored = (
+                options.ignore_missing_files if error.is_missing else options.ignore_corrupt_files
+            )
+            if not is_ignored or error.file not in files:
+                raise
+            # Some of its rows may be staged and may have shaped the columns, so all starts over.
+            files = [file for file in files if file is not error.file]
+            left_out.append(error)
+    schema = converter.columns.schema()
+    notes = [f"Skipped {error.place}: {error.cause}" for error in left_out]
+    notes += [f"Skipped {file.name}, which is empty" for file in files if file.name not in loaded]
+    return Staged(
+        schema,
+        staging.paths + adoption.paths,
+        staging.rows + adoption.rows,
+        staging.bad_rows,
+        loaded,
+        sum(not error.is_missing for error in left_out),
+        [*_abridged(notes), *_abridged(list(staging.notes)), *converter.columns.notes()],
+        _with_all_columns(staging.sample, schema),
+    )
+
+
+def _records(files: Sequence[SourceFile], fingerprints: dict[str, str]) -> dict[str, LoadedFile]:
+    records = {}
+    for file in files:
+        if file.name in fingerprints:
+            with file_errors(file, file.name):
+                now = SourceFile.at(file.path, file.name)
+            if now.stamp != file.stamp:
+                remedy = "Nothing was loaded. Run this again when the file is complete."
+                raise LakewayError("changed while it was read", place=file.name, remedy=remedy)
+            records[file.name] = LoadedFile(*file.stamp, fingerprints[file.name])
+    return records
+
+
+def _abridged(notes: list[str]) -> list[str]:
+    return notes if len(notes) <= 4 else [*notes[:3], f"... and {len(notes) - 3:,} more like these"]
+
+
+def _with_all_columns(sample: pa.Table | None, schema: pa.Schema) -> pa.Table:
+    if sample is None:
+        return schema.empty_table()
+    given = sample.column_names
+    columns = [sample[f.name] if f.name in given else pa.nulls(len(sample), f.type) for f in schema]
+    return pa.table(columns, schema.names)

@@ -1,0 +1,189 @@
+"""Read files into staged Parquet files, on several threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from lakeway.formats.base import BLOCK_SIZE, BadRow, Chunk, file_errors
+from lakeway.formats.contents import SourceFile
+from lakeway.formats.parquet_writer import ParquetFileWriter
+from lakeway.lakehouse.load.bad_rows import BadRowPolicy
+from lakeway.lakehouse.load.conversion import ConvertedBatch, Converter
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+
+SAMPLE_ROWS = 50
+THREADS = min(os.cpu_count() or 1, 6)  # Each takes about 100 MB.
+_MAX_CHUNKS = 500  # in one batch, which bounds what many tiny files hold in memory
+
+
+@dataclass
+class _Batch:
+    order: int
+    chunks: list[Chunk] = field(default_factory=list)
+    new_files: list[SourceFile] = field(default_factory=list)  # those that begin here
+
+
+@dataclass
+class _Output:
+    revision: int
+    writer: ParquetFileWriter
+
+
+@dataclass
+class _Done:
+    """What is kept of a converted batch."""
+
+    revision: int
+    rows: int
+    bad_rows: list[BadRow]
+
+
+class Staging:
+    def __init__(
+        self, converter: Converter, policy: BadRowPolicy, folder: Path, progress: Progress
+    ) -> None:
+        self._converter = converter
+        self._policy = policy
+        self._folder = folder
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._outputs: list[_Output] = []
+        self._done: dict[int, _Done] = {}
+        self._failures: dict[int, BaseException] = {}
+        self.fingerprints: dict[str, str] = {}  # of the files that were not empty
+        self.notes: dict[str, None] = {}
+        self.sample: pa.Table | None = None
+
+    @property
+    def paths(self) -> list[Path]:
+        return [output.writer.path for output in self._outputs]
+
+    @property
+    def rows(self) -> int:
+        return sum(done.rows for done in self._done.values())
+
+    @property
+    def bad_rows(self) -> list[BadRow]:
+        return [row for _, done in sorted(self._done.items()) for row in done.bad_rows]
+
+    def run(self, files: Sequence[SourceFile]) -> None:
+        """Go over the files until all that is staged has the columns' final types."""
+        while True:
+            self._pass(batch for batch in self._batches(files) if batch.order not in self._done)
+            self._converter.columns.settle()
+            if not self._discard_outdated():
+                return
+
+    def _pass(self, batches: Iterator[_Batch]) -> None:
+        # The first batch goes alone: it names the columns and suggests their types.
+        first = next(batches, None)
+        output = self._write(None, self._convert(first)) if first else None
+        with ThreadPoolExecutor(THREADS) as pool:
+            helpers = [pool.submit(self._work, batches, None) for _ in range(THREADS - 1)]
+            try:
+                self._work(batches, output)
+                for helper in helpers:
+                    helper.result()
+            except BaseException as interrupt:
+                self._failures[-1] = interrupt
+        if self._failures:
+            # Earlier batches were all finished, so this is the first failure in the files.
+            raise self._failures[min(self._failures)]
+
+    def _work(self, batches: Iterator[_Batch], output: _Output | None) -> None:
+        order = _LAST
+        try:
+            while not self._failures:
+                order = _LAST
+                with self._lock:
+                    batch = next(batches, None)
+                if batch is None:
+                    break
+                order = batch.order
+                output = self._write(output, self._convert(batch))
+        except Exception as error:
+            self._failures[order] = error
+        finally:
+            if output:
+                output.writer.close()
+
+    def _convert(self, batch: _Batch) -> ConvertedBatch:
+        for file in batch.new_files:
+            if file.name not in self.fingerprints:
+                with file_errors(file, file.name):
+                    self.fingerprints[file.name] = file.fingerprint()
+        converted = self._converter.convert(batch.order, batch.chunks)
+        self._done[batch.order] = _Done(
+            converted.revision, len(converted.table), converted.bad_rows
+        )
+        if converted.bad_rows:
+            count = sum(len(done.bad_rows) for done in list(self._done.values()))
+            self._policy.check(converted.bad_rows, count)
+        if batch.order == 0:
+            self.sample = converted.table[:SAMPLE_ROWS]
+        return converted
+
+    def _write(self, output: _Output | None, batch: ConvertedBatch) -> _Output | None:
+        if not len(batch.table):
+            return output
+        schema = batch.table.schema
+        if output and (
+            output.writer.is_full
+            or (output.revision, output.writer.schema) != (batch.revision, schema)
+        ):
+            output.writer.close()
+            output = None
+        if output is None:
+            output = _Output(batch.revision, ParquetFileWriter(self._folder, schema))
+            self._outputs.append(output)
+        output.writer.write(batch.table)
+        return output
+
+    def _discard_outdated(self) -> bool:
+        revision = self._converter.columns.revision
+        for output in self._outputs:
+            if output.revision != revision:
+                output.writer.path.unlink()
+        self._outputs = [output for output in self._outputs if output.revision == revision]
+        count = len(self._done)
+        self._done = {
+            order: done for order, done in self._done.items() if done.revision == revision
+        }
+        return len(self._done) < count
+
+    def _batches(self, files: Sequence[SourceFile]) -> Iterator[_Batch]:
+        """The same batches on every pass."""
+        batch, size = _Batch(0), 0
+        total, finished = sum(file.size for file in files), 0
+        for file in files:
+            read = 0
+            for index, chunk in enumerate(self._chunks(file)):
+                batch.chunks.append(chunk)
+                batch.new_files += [] if index else [file]
+                self.notes.update(dict.fromkeys(chunk.notes))
+                size, read = size + chunk.size, read + chunk.size
+                if size >= BLOCK_SIZE * 3 // 4 or len(batch.chunks) >= _MAX_CHUNKS:
+                    self._progress(finished + min(read, file.size), total)
+                    yield batch
+                    batch, size = _Batch(batch.order + 1), 0
+            finished += file.size
+        if batch.chunks:
+            yield batch
+
+    def _chunks(self, file: SourceFile) -> Iterator[Chunk]:
+        format_ = self._converter.format
+        with file_errors(file, file.name):
+            members = format_.contents(file)
+        for contents in members:
+            with file_errors(file, contents.name, format_.name):
+                yield from format_.chunks(contents)
+
+
+# Stands for the batch that could not be cut, which comes after all that were.
+_LAST = 1 << 62

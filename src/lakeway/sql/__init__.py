@@ -1,0 +1,1 @@
+"""Databricks SQL as pure functions: tokens, names, literals, types and statements."""

@@ -1,0 +1,48 @@
+"""Template values inside SQL. Wherever one stands, it stays a value."""
+
+import re
+from uuid import uuid4
+
+from lakeway.core.errors import LakewayError
+from lakeway.core.templates import Identifier, Scope, is_template, render
+from lakeway.sql.literals import literal, string_value
+from lakeway.sql.names import quote, split_name, unquote
+from lakeway.sql.tokens import Token, tokenize
+
+
+def render_sql(template: str, scope: Scope) -> str:
+    if not is_template(template):
+        return template
+    # Values wait behind markers until the tokens show which of them stand inside quotes.
+    prefix = f"v{uuid4().hex}_"
+    marker = re.compile(rf"{prefix}(\d+)_")
+    values: list[object] = []
+
+    def hold(value: object) -> str:
+        values.append(value)
+        return f"{prefix}{len(values) - 1}_"
+
+    def as_text(text: str) -> str:
+        return marker.sub(lambda match: str(values[int(match[1])]), text)
+
+    def fill(token: Token) -> str:
+        if token.kind == "string":
+            return literal(as_text(string_value(token.text)))
+        if token.kind == "quoted":
+            return quote(as_text(unquote(token.text)))
+        if whole := marker.fullmatch(token.text):
+            value = values[int(whole[1])]
+            is_name = isinstance(value, Identifier)
+            return ".".join(map(quote, split_name(str(value)))) if is_name else literal(value)
+        raise LakewayError(
+            f"a value cannot be part of the word {marker.sub('{{ ... }}', token.text)}",
+            remedy="Build the whole name, as in {{ ('sales_' ~ params.year) | identifier }}.",
+        )
+
+    sql = render(template, scope, hold)
+    pieces, position = [], 0
+    for token in tokenize(sql):
+        if prefix in token.text:
+            pieces += [sql[position : token.start], fill(token)]
+            position = token.end
+    return "".join(pieces) + sql[position:]

@@ -1,0 +1,41 @@
+"""The engine's error messages, without the layers that they passed through."""
+
+import re
+
+from lakeway.core.errors import LakewayError
+
+_WRAPPING = re.compile(
+    r"""^(?:
+        [A-Z_]+:\ \[FlightSQL\]\ | \[FlightSQL\]\ | rpc\ error:\ code\ =\ \w+\ desc\ =[ ]
+      | (?:plan|parse|analysis|execution|arrow|external|cast|compute|io)\ error:[ ]
+      | error\ in\ (?:DataFusion|SQL\ parser):\ | error\ during\ planning:\ | invalid\ argument:[ ]
+    )+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_CALL = re.compile(r" \(\w+; \w+[^()]*(?:\([^()]*\))?[^()]*\)\.?(?: Vendor code: \d+)?$")
+_UNKNOWN_COLUMN = re.compile(r"attribute ObjectName\(\[(.*?)\]\) is missing from the schema.*")
+_AMBIGUOUS_COLUMN = re.compile(r"ambiguous attribute: ObjectName\(\[(.*?)\]\).*")
+_SYNTAX = re.compile(r"found (.+?) at \d+:\d+ expected.*", re.DOTALL)
+
+
+class UnknownColumnError(LakewayError):
+    def __init__(self, column: str) -> None:
+        super().__init__(f"there is no column {column}")
+        self.column = column
+
+
+def explain(message: str) -> LakewayError:
+    cause = _CALL.sub("", _WRAPPING.sub("", message.strip()))
+    if unknown := _UNKNOWN_COLUMN.search(cause):
+        return UnknownColumnError(_dotted(unknown[1]))
+    if ambiguous := _AMBIGUOUS_COLUMN.search(cause):
+        cause = f"more than one column is named {_dotted(ambiguous[1])}"
+        return LakewayError(cause, remedy="Put its table's name before it.")
+    if syntax := _SYNTAX.match(cause):
+        remedy = "Check the syntax. The SQL page of the manual lists what runs locally."
+        return LakewayError(f"the engine cannot read the SQL at {syntax[1]}", remedy=remedy)
+    return LakewayError(cause)
+
+
+def _dotted(identifiers: str) -> str:
+    return ".".join(re.findall(r'Identifier\("(.*?)"\)', identifiers))

@@ -1,0 +1,67 @@
+"""What the statements of one session share."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from lakeway.core.errors import LakewayError, suggest
+from lakeway.sql.cursor import Cursor
+from lakeway.sql.names import Namespace, TableName
+from lakeway.targets.local import delta_log
+from lakeway.targets.local.engine import engine
+from lakeway.targets.local.engine_errors import UnknownColumnError
+from lakeway.targets.local.folders import Folders
+from lakeway.targets.local.rewrite import Rewriter
+from lakeway.targets.local.views import View
+from lakeway.targets.local.write import LocalWrite, writing
+
+QUERY_STARTS = ("SELECT", "WITH", "VALUES", "(")
+
+
+@dataclass
+class Context:
+    folders: Folders
+    namespace: Namespace
+    temporary_views: dict[str, View] = field(default_factory=dict)
+    checks_retention: bool = True
+
+    def table_name(self, cursor: Cursor) -> TableName:
+        return self.namespace.table_name(cursor.name())
+
+    def existing_table(self, cursor: Cursor) -> TableName:
+        parts = cursor.name()
+        if len(parts) == 1 and parts[0].lower() in self.temporary_views:
+            raise LakewayError(f"{parts[0]} is a temporary view", remedy="Name a table.")
+        name = self.namespace.table_name(parts)
+        self.folders.require_table(name)
+        return name
+
+    def writing(self, name: TableName) -> AbstractContextManager[LocalWrite]:
+        return writing(self.folders, name)
+
+    def query(self, sql: str, prefix: tuple[str, str] = ("", "")) -> pa.RecordBatchReader:
+        """Run SQL on the engine. `prefix` swaps the statement's first words after the rewrite."""
+        rewriter = Rewriter(self.folders, self.namespace, self.temporary_views)
+        try:
+            return engine().query(rewriter.rewrite(sql).replace(*prefix, 1))
+        except UnknownColumnError as error:
+            tables = map(delta_log.open_table, set(rewriter.tables_read))
+            columns = [field.name for table in tables for field in table.schema().fields]
+            error.remedy = suggest(error.column.rpartition(".")[2], columns)
+            raise
+
+    def columns_of(self, query: str) -> pa.Schema:
+        return self.query(f"SELECT * FROM ({query}\n) LIMIT 0").read_all().schema
+
+
+def read_query(cursor: Cursor) -> str:
+    if cursor.accept("TABLE"):
+        return f"SELECT * FROM {cursor.rest()}"
+    if not cursor.sees(*QUERY_STARTS):
+        raise cursor.error("a query")
+    return cursor.rest()
+
+
+def counts(**numbers: int) -> pa.Table:
+    return pa.table({name: pa.array([number], pa.int64()) for name, number in numbers.items()})

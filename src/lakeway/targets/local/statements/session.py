@@ -1,0 +1,113 @@
+"""Send each statement to the function that runs it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from lakeway.core.errors import LakewayError, suggest
+from lakeway.core.wording import excerpt
+from lakeway.sql.cursor import Cursor
+from lakeway.sql.names import Namespace, quote
+from lakeway.sql.tokens import tokenize
+from lakeway.targets.local.folders import Folders
+from lakeway.targets.local.statements import containers, describe, maintenance, rows, tables, views
+from lakeway.targets.local.statements.context import QUERY_STARTS, Context, read_query
+
+Handler = Callable[[Context, Cursor], pa.Table | None]
+
+_RETENTION_CHECK = "spark.databricks.delta.retentionDurationCheck.enabled"
+
+
+class LocalSession:
+    def __init__(self, folders: Folders, namespace: Namespace) -> None:
+        self._context = Context(folders, namespace)
+
+    @property
+    def namespace(self) -> Namespace:
+        return self._context.namespace
+
+    def staged_rows(self, files: Sequence[Path]) -> str:
+        return "parquet." + quote(files[0].parent.as_posix())
+
+    def execute(self, sql: str) -> pa.RecordBatchReader:
+        cursor = Cursor(sql)
+        if cursor.sees("WITH"):
+            cursor = _with_clause_moved_inside(cursor)
+        if cursor.sees(*QUERY_STARTS, "TABLE"):
+            return self._context.query(read_query(cursor))
+        if cursor.accept("EXPLAIN"):
+            return self._context.query(read_query(cursor), ("", "EXPLAIN "))
+        phrase = cursor.sees(*sorted(_HANDLERS, key=len, reverse=True))
+        if phrase is None:
+            first_words = " ".join(sql.upper().split()[:2])
+            raise LakewayError(
+                f"{excerpt(sql, 40)} is not a statement that runs locally",
+                remedy=suggest(first_words, ["SELECT", *_HANDLERS]),
+            )
+        result = _HANDLERS[phrase](self._context, cursor)
+        return (pa.table({}) if result is None else result).to_reader()
+
+
+def _with_clause_moved_inside(cursor: Cursor) -> Cursor:
+    """`WITH q AS (...) INSERT INTO t SELECT` as `INSERT INTO t WITH q AS (...) SELECT`."""
+    clause = cursor.until("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "MERGE WITH")
+    if cursor.sees("INSERT"):
+        head = cursor.until("SELECT", "VALUES", "( SELECT")
+        return Cursor(f"{head} {clause} {cursor.rest()}")
+    if cursor.sees("MERGE"):
+        head = cursor.until("USING")
+        cursor.expect("USING")
+        source = cursor.until("ON")
+        alias = [*tokenize(source)][-1].text.replace(")", "source") if source else ""
+        return Cursor(f"{head} USING ({clause} SELECT * FROM {source}) AS {alias} {cursor.rest()}")
+    return Cursor(cursor.sql)
+
+
+def _use(context: Context, cursor: Cursor) -> None:
+    cursor.expect("USE")
+    if cursor.accept("CATALOG"):
+        catalog = context.namespace.catalog_name([cursor.text()])
+        schema = Namespace(catalog).schema_name("default")
+    else:
+        cursor.accept("SCHEMA", "DATABASE")
+        schema = context.namespace.schema_name(cursor.name())
+    cursor.expect_end()
+    context.folders.require_schema(schema)
+    context.namespace = Namespace(*schema)
+
+
+def _set(context: Context, cursor: Cursor) -> None:
+    cursor.expect("SET")
+    if cursor.text().lower() != _RETENTION_CHECK.lower():
+        raise LakewayError(f"the only setting that can be changed locally is {_RETENTION_CHECK}")
+    cursor.expect("=")
+    context.checks_retention = cursor.expect("TRUE", "FALSE") == "TRUE"
+    cursor.expect_end()
+
+
+_HANDLERS: dict[str, Handler] = {
+    "USE": _use,
+    "SET": _set,
+    "CREATE CATALOG": containers.create_catalog,
+    "DROP CATALOG": containers.drop_catalog,
+    **dict.fromkeys(["CREATE SCHEMA", "CREATE DATABASE"], containers.create_schema),
+    **dict.fromkeys(["DROP SCHEMA", "DROP DATABASE"], containers.drop_schema),
+    "CREATE VOLUME": containers.create_volume,
+    "DROP VOLUME": containers.drop_volume,
+    **dict.fromkeys(["CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE"], tables.create),
+    "ALTER TABLE": tables.alter,
+    "TRUNCATE": tables.truncate,
+    "DROP TABLE": tables.drop,
+    **dict.fromkeys(views.CREATE_PHRASES, views.create),
+    "DROP VIEW": views.drop,
+    "INSERT": rows.insert,
+    "UPDATE": rows.update,
+    "DELETE": rows.delete,
+    "MERGE": rows.merge,
+    **dict.fromkeys(["DESCRIBE", "DESC"], describe.describe),
+    "SHOW": describe.show,
+    "RESTORE": maintenance.restore,
+    "OPTIMIZE": maintenance.optimize,
+    "VACUUM": maintenance.vacuum,
+}

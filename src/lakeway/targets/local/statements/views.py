@@ -1,0 +1,74 @@
+"""CREATE VIEW and DROP VIEW."""
+
+from lakeway.core.errors import LakewayError
+from lakeway.sql.cursor import Cursor
+from lakeway.sql.names import quote
+from lakeway.targets.local.engine import engine
+from lakeway.targets.local.rewrite import Rewriter
+from lakeway.targets.local.statements.containers import already_exists
+from lakeway.targets.local.statements.context import Context, read_query
+from lakeway.targets.local.views import View
+from lakeway.targets.local.write import locked
+
+CREATE_PHRASES = [
+    f"CREATE {replace}{temporary}VIEW"
+    for replace in ("", "OR REPLACE ")
+    for temporary in ("", "TEMP ", "TEMPORARY ")
+]
+
+
+def create(context: Context, cursor: Cursor) -> None:
+    phrase = cursor.expect(*CREATE_PHRASES)
+    may_exist = cursor.accept("IF NOT EXISTS")
+    parts = cursor.name()
+    name = context.namespace.table_name(parts)
+    columns = cursor.bracketed(cursor.identifier) if cursor.sees("(") else []
+    comment = cursor.string() if cursor.accept("COMMENT") else None
+    cursor.expect("AS")
+    view = View(read_query(cursor), context.namespace, columns, comment)
+
+    def is_wanted(exists: bool) -> bool:
+        if exists and "REPLACE" not in phrase and not may_exist:
+            raise already_exists(f"the view {name}")
+        return not (exists and may_exist)
+
+    if "TEMP" in phrase:
+        if len(parts) > 1:
+            raise LakewayError(
+                "a temporary view has no schema", remedy=f"Name it {quote(name.table)}."
+            )
+        if is_wanted(name.table in context.temporary_views):
+            _check(context, name.table, view)
+            context.temporary_views[name.table] = view
+        return
+    context.folders.require_schema(name.parent)
+    with locked(context.folders, name):
+        kind = context.folders.kind_of(name)
+        if kind == "table" and not may_exist:
+            raise LakewayError(f"{name} is a table", remedy="Drop it, or choose another name.")
+        if is_wanted(kind is not None):
+            _check(context, str(name), view)
+            view.write(context.folders.path(name, "view"))
+
+
+def _check(context: Context, name: str, view: View) -> None:
+    rewriter = Rewriter(context.folders, context.namespace, context.temporary_views)
+    engine().query(f"SELECT * FROM {rewriter.expand(name, view)} LIMIT 0").read_all()
+
+
+def drop(context: Context, cursor: Cursor) -> None:
+    cursor.expect("DROP VIEW")
+    may_be_missing = cursor.accept("IF EXISTS")
+    parts = cursor.name()
+    cursor.expect_end()
+    name = context.namespace.table_name(parts)
+    if len(parts) == 1 and name.table in context.temporary_views:
+        del context.temporary_views[name.table]
+        return
+    match context.folders.kind_of(name):
+        case "view":
+            context.folders.path(name, "view").unlink()
+        case "table":
+            raise LakewayError(f"{name} is a table", remedy="Use DROP TABLE.")
+        case None if not may_be_missing:
+            raise context.folders.not_found(name)
