@@ -1,6 +1,5 @@
 """The Avro format."""
 
-import io
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import islice
@@ -63,7 +62,7 @@ def _batches(contents: Contents) -> Iterator[pa.RecordBatch]:
     import fastavro
 
     with contents.open() as stream:
-        reader = fastavro.reader(io.BufferedReader(stream, 1 << 20))
+        reader = fastavro.reader(stream)
         mapping = _SchemaMapper().map(reader.writer_schema)
         is_first = True
         while (records := list(islice(reader, BATCH_ROWS))) or is_first:

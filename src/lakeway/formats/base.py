@@ -18,7 +18,7 @@ from lakeway.formats.options import FileOptions
 # How a format holds values: all as text, in JSON's few kinds, or with types of their own.
 Typing = Literal["text", "json", "typed"]
 
-BLOCK_SIZE = 4 << 20
+BLOCK_SIZE = 8 << 20
 MAX_RECORD_SIZE = 128 << 20
 MAX_COLUMNS = 20_480
 

@@ -1,11 +1,12 @@
 """A source file, and what is inside it once its compression is opened."""
 
+import io
 import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import IO
+from typing import Any
 
 import pyarrow as pa
 import xxhash
@@ -21,6 +22,7 @@ class SourceFile:
     modified_ns: int
     changed_ns: int  # Unlike the time of modification, no copying tool can keep this one.
     partitions: dict[str, str | None] = field(default_factory=dict)
+    digest: str | None = None
 
     @classmethod
     def at(cls, path: str, name: str) -> "SourceFile":
@@ -33,11 +35,37 @@ class SourceFile:
         return self.size, self.modified_ns, self.changed_ns
 
     def fingerprint(self) -> str:
-        digest = xxhash.xxh3_128()
-        with open(self.path, "rb", buffering=0) as stream:
-            while block := stream.read(min(self.size + 1, 1 << 20)):
-                digest.update(block)
-        return digest.hexdigest()
+        """Of the content. It costs nothing if a reader has been through the whole file."""
+        if self.digest is None:
+            with _DigestingFile(self) as stream:
+                buffer = bytearray(min(self.size + 1, 1 << 20))
+                while stream.readinto(buffer):
+                    pass
+        return str(self.digest)
+
+
+class _DigestingFile(io.RawIOBase):
+    """Reads a file from start to end, and leaves it its digest."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self._file = file
+        self._raw = io.FileIO(file.path)
+        self._digest = xxhash.xxh3_128()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._raw.readinto(buffer) or 0
+        self._digest.update(memoryview(buffer)[:count])
+        if len(buffer) and not count:
+            self._file.digest = self._digest.hexdigest()
+        return count
+
+    def close(self) -> None:
+        if hasattr(self, "_raw"):
+            self._raw.close()
+        super().close()
 
 
 @dataclass(frozen=True)
@@ -64,17 +92,26 @@ class Contents:
         return _CODECS.get(os.path.splitext(self.name)[1].lower())
 
     @contextmanager
-    def open(self) -> Iterator[pa.NativeFile]:
+    def open(self) -> Iterator[io.BufferedReader]:
         with ExitStack() as stack:
-            source: IO[bytes] = stack.enter_context(open(self.file.path, "rb"))
+            source: Any
             if self.member:
-                source = stack.enter_context(zipfile.ZipFile(source).open(self.member))
-            yield pa.input_stream(source, compression=self._codec)
+                archive = stack.enter_context(zipfile.ZipFile(self.file.path))
+                source = stack.enter_context(archive.open(self.member))
+            else:
+                source = stack.enter_context(_DigestingFile(self.file))
+            if self._codec:
+                source = pa.CompressedInputStream(pa.PythonFile(source, "r"), self._codec)
+            yield io.BufferedReader(source)
 
     @contextmanager
     def open_seekable(self) -> Iterator[pa.NativeFile]:
-        with self.open() as stream:
-            yield pa.BufferReader(stream.read()) if self.is_packed else stream
+        if self.is_packed:
+            with self.open() as stream:
+                yield pa.BufferReader(stream.read())
+        else:
+            with pa.OSFile(os.fsencode(self.file.path)) as file:
+                yield file
 
 
 def data_extension(name: str) -> str:

@@ -48,7 +48,7 @@ def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_pylist([], file.schema_arrow)
         return
     size = sum(footer.row_group(index).total_byte_size for index in range(footer.num_row_groups))
-    rows = min(max(1, 2 * BLOCK_SIZE * footer.num_rows // max(size, 1)), 1 << 17)
+    rows = min(max(1, BLOCK_SIZE * footer.num_rows // max(size, 1)), 1 << 17)
     yield from file.iter_batches(rows, use_threads=size > BLOCK_SIZE)
 
 
@@ -56,7 +56,9 @@ def _is_portable(type_: pa.DataType) -> bool:
     """Whether Delta stores this type just as the file does."""
     if type_.num_fields and not pa.types.is_fixed_size_list(type_):
         return all(_is_portable(type_.field(index).type) for index in range(type_.num_fields))
-    return type_ in (storage_type(type_), pa.large_string()) and type_ != pa.null()
+    return (
+        type_ in (storage_type(type_), pa.large_string(), pa.string_view()) and type_ != pa.null()
+    )
 
 
 def _has_standard_layout(footer: pq.FileMetaData) -> bool:

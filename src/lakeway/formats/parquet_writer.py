@@ -51,14 +51,17 @@ class ParquetFileWriter:
         self._writer.write_table(table)
 
     def _open(self, sample: pa.Table) -> pq.ParquetWriter:
-        simple = [field for field in self.schema if not field.type.num_fields]
+        simple = {f.name: sample[f.name][:4096] for f in self.schema if not f.type.num_fields}
+        distinct = {name: pc.count_distinct(values).as_py() for name, values in simple.items()}
         return pq.ParquetWriter(
             self._sink,
             self.schema,
             compression="snappy",
-            use_dictionary=[field.name for field in simple if _repeats(sample[field.name])],
-            # Parquet's bounds leave out NaN, which SQL sorts last, so readers would skip rows.
-            write_statistics=[each.name for each in simple if not pa.types.is_floating(each.type)],
+            # A dictionary costs time, and pays only where values repeat.
+            use_dictionary=[name for name in simple if distinct[name] * 2 <= len(simple[name])],
+            write_statistics=[
+                name for name in simple if _has_useful_bounds(simple[name], distinct[name])
+            ],
             write_batch_size=16_384,
             store_schema=False,
             store_decimal_as_integer=True,
@@ -82,7 +85,11 @@ def write_files(folder: Path, batches: pa.RecordBatchReader) -> list[Path]:
     return paths
 
 
-def _repeats(column: pa.ChunkedArray) -> bool:
-    """A dictionary costs time, and pays only where values repeat."""
-    sample = column.slice(0, 4096)
-    return bool(pc.count_distinct(sample).as_py() * 2 <= len(sample))
+def _has_useful_bounds(sample: pa.ChunkedArray, distinct: int) -> bool:
+    """Whether the least and the greatest value would help a reader to skip rows."""
+    if pa.types.is_floating(sample.type):
+        return False  # Parquet's bounds leave out NaN, which SQL sorts last.
+    if sample.type != pa.string() or len(sample) < 4096 or distinct <= 1:
+        return True
+    # They are slow to find for text, so only keys get them: neither categories nor prose.
+    return distinct > 50 and pc.max(pc.binary_length(sample)).as_py() <= 40

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
+from io import BufferedReader
 from typing import Annotated, ClassVar
 
 import pyarrow as pa
@@ -10,7 +11,7 @@ from pydantic import Field
 
 from lakeway.formats.base import BLOCK_SIZE, MAX_RECORD_SIZE, Chunk, FileFormat, typed_chunks
 from lakeway.formats.contents import Contents
-from lakeway.formats.textual import Encoding, Read, open_as_utf8, require_record_size, require_utf8
+from lakeway.formats.textual import Encoding, open_as_utf8, require_record_size, require_utf8
 
 
 class Text(FileFormat):
@@ -23,21 +24,23 @@ class Text(FileFormat):
     encoding: Encoding = "utf-8"
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
-        with open_as_utf8(contents, self.encoding) as read:
-            values = self._whole(read, contents) if self.whole_text else self._lines(read, contents)
+        with open_as_utf8(contents, self.encoding) as stream:
+            values = (
+                self._whole(stream, contents) if self.whole_text else self._lines(stream, contents)
+            )
             yield from typed_chunks(contents, (pa.record_batch({"value": each}) for each in values))
 
-    def _whole(self, read: Read, contents: Contents) -> Iterator[pa.Array]:
-        data = read(MAX_RECORD_SIZE + 1).removeprefix(codecs.BOM_UTF8)
+    def _whole(self, stream: BufferedReader, contents: Contents) -> Iterator[pa.Array]:
+        data = stream.read(MAX_RECORD_SIZE + 1).removeprefix(codecs.BOM_UTF8)
         require_record_size(len(data), contents, 1)
         require_utf8(data, contents, 1)
         yield pa.array([data], pa.string())
 
-    def _lines(self, read: Read, contents: Contents) -> Iterator[pa.Array]:
-        pending, line, at_end = read(3).removeprefix(codecs.BOM_UTF8), 1, False
+    def _lines(self, stream: BufferedReader, contents: Contents) -> Iterator[pa.Array]:
+        pending, line, at_end = stream.read(3).removeprefix(codecs.BOM_UTF8), 1, False
         sep = (self.line_sep or "\n").encode()
         while not at_end:
-            more = read(BLOCK_SIZE)
+            more = stream.read(BLOCK_SIZE)
             data, at_end = pending + more, not more
             if self.line_sep is None:
                 # A final \r waits for the next block, which may start with \n.

@@ -1,8 +1,9 @@
 """Options shared by the formats whose values arrive as text."""
 
 import codecs
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from typing import Annotated, ClassVar
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -17,7 +18,7 @@ from lakeway.formats.cells.locales import conventions
 from lakeway.formats.cells.reading import Spelling
 from lakeway.formats.contents import Contents
 
-Read = Callable[[int], bytes]
+Bytes = bytes | bytearray
 
 
 def _known_encoding(name: str) -> str:
@@ -58,15 +59,42 @@ class SpeltFormat(FileFormat):
 
 
 @contextmanager
-def open_as_utf8(contents: Contents, encoding: str) -> Iterator[Read]:
+def open_as_utf8(contents: Contents, encoding: str) -> Iterator[BufferedReader]:
     with contents.open() as stream:
         try:
-            yield pa.transcoding_input_stream(stream, encoding, "utf-8").read
+            is_utf8 = encoding == "utf-8"
+            yield (
+                stream
+                if is_utf8
+                else BufferedReader(
+                    pa.transcoding_input_stream(pa.PythonFile(stream, "r"), encoding, "utf-8")
+                )
+            )
         except UnicodeError as error:
             raise _not_in_encoding(contents.name, encoding) from error
 
 
-def require_utf8(block: bytes, contents: Contents, first_line: int) -> None:
+def read_more(stream: BufferedReader, pending: Bytes, size: int) -> tuple[bytearray, bool]:
+    """What was left over and the next bytes, with no copy of those, and whether that is all."""
+    if not stream.peek(1):
+        return bytearray(pending), True
+    # Doubling keeps the search for the end of a very long record linear.
+    data = bytearray(len(pending) + max(size, len(pending)))
+    data[: len(pending)] = pending
+    with memoryview(data) as view:
+        count = stream.readinto(view[len(pending) :])
+    del data[len(pending) + count :]
+    return data, not stream.peek(1)
+
+
+def split_off(data: bytearray, end: int) -> bytearray:
+    """Shorten `data` in place, and return what followed."""
+    rest = data[end:]
+    del data[end:]
+    return rest
+
+
+def require_utf8(block: Bytes, contents: Contents, first_line: int) -> None:
     try:
         if not block.isascii():
             block.decode()
@@ -75,7 +103,7 @@ def require_utf8(block: bytes, contents: Contents, first_line: int) -> None:
         raise _not_in_encoding(f"{contents.name}, line {line}", "UTF-8") from None
 
 
-def count_byte(block: bytes, byte: bytes) -> int:
+def count_byte(block: Bytes, byte: bytes) -> int:
     # Four times as fast as bytes.count, and other threads keep running.
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == byte[0]))
 

@@ -4,34 +4,47 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from io import BufferedReader
 
 import numpy as np
 
 from lakeway.formats.contents import Contents
 from lakeway.formats.csv.dialect import Dialect
-from lakeway.formats.textual import Read, count_byte, require_record_size, require_utf8
+from lakeway.formats.textual import (
+    Bytes,
+    count_byte,
+    read_more,
+    require_record_size,
+    require_utf8,
+    split_off,
+)
 
 
 @dataclass
 class Block:
-    original: bytes
-    standard: bytes  # has the same lines as the original
+    original: Bytes
+    standard: Bytes  # has the same lines as the original
     first_line: int = 0
     unclosed: list[int] = field(default_factory=list)  # lines, from 0, with a quote left open
 
 
 def blocks(
-    read: Read, pending: bytes, dialect: Dialect, contents: Contents, line: int, size: int
+    stream: BufferedReader,
+    pending: Bytes,
+    dialect: Dialect,
+    contents: Contents,
+    line: int,
+    size: int,
 ) -> Iterator[Block]:
     """`pending` is what was already read, and `line` the number of its first line."""
     at_end = False
     while not at_end:
-        wanted = max(size, len(pending))
-        more = read(wanted)
-        at_end = len(more) < wanted
-        data = pending + more
-        block = _cut_standard(data, dialect, at_end) or _cut_irregular(data, dialect, at_end)
-        pending = data[len(block.original) :]
+        data, at_end = read_more(stream, pending, size)
+        if (end := _end_of_standard_records(data, dialect, at_end)) is not None:
+            pending, block = split_off(data, end), Block(data, data)
+        else:
+            block = _cut_irregular(bytes(data), dialect, at_end)
+            pending = data[len(block.original) :]
         if block.original:
             require_utf8(block.original, contents, line)
             block.first_line = line
@@ -40,8 +53,8 @@ def blocks(
         require_record_size(len(pending), contents, line)
 
 
-def _cut_standard(data: bytes, dialect: Dialect, at_end: bool) -> Block | None:
-    """The whole records at the start of `data`, provided that they need no rewriting."""
+def _end_of_standard_records(data: Bytes, dialect: Dialect, at_end: bool) -> int | None:
+    """Where the last whole record ends, provided that none needs rewriting."""
     if dialect.sep != dialect.standard_sep:
         return None
     if dialect.comment and dialect.comment.encode() in data:
@@ -63,12 +76,11 @@ def _cut_standard(data: bytes, dialect: Dialect, at_end: bool) -> Block | None:
         neighbours = np.concatenate([quotes[0::2] - 1, quotes[1:before:2] + 1])
         if not is_edge[text.take(neighbours, mode="clip")].all():
             return None
-    whole = data[:end]
-    return Block(whole, whole)
+    return end
 
 
 def _cut_irregular(data: bytes, dialect: Dialect, at_end: bool) -> Block:
-    """The same for text with escapes, comments, stray quotes or a long separator."""
+    """The whole records of text with escapes, comments, stray quotes or a long separator."""
     if not at_end:
         data = data[: data.rfind(dialect.newline) + 1]
     tokens, escapes = _grammar(dialect)

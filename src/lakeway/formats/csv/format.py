@@ -20,7 +20,7 @@ from lakeway.formats.contents import Contents
 from lakeway.formats.csv.blocks import Block, blocks
 from lakeway.formats.csv.dialect import Dialect, Fields, with_likeliest_separator
 from lakeway.formats.csv.rows import BlockParser
-from lakeway.formats.textual import Encoding, SpeltFormat, open_as_utf8, require_utf8
+from lakeway.formats.textual import Bytes, Encoding, SpeltFormat, open_as_utf8, require_utf8
 
 HEAD_SIZE = 256 << 10
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -96,10 +96,10 @@ class Csv(SpeltFormat):
         return self.header
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
-        with open_as_utf8(contents, self.encoding) as read:
-            head, line = read(HEAD_SIZE).removeprefix(codecs.BOM_UTF8), 1
+        with open_as_utf8(contents, self.encoding) as stream:
+            head, line = stream.read(HEAD_SIZE).removeprefix(codecs.BOM_UTF8), 1
             for _ in range(self.skip_rows or 0):
-                head += read(HEAD_SIZE) if len(head) < HEAD_SIZE else b""
+                head += stream.read(HEAD_SIZE) if len(head) < HEAD_SIZE else b""
                 if not head:
                     return
                 head, line = head[_end_of_lines(head, 1) :], line + 1
@@ -110,9 +110,9 @@ class Csv(SpeltFormat):
             dialect = self._dialect(head, sep, contents)
             # Wide files get larger blocks, or the cost for each column would dominate.
             width = head.count(dialect.sep.encode(), 0, _end_of_lines(head, 1))
-            size = BLOCK_SIZE * min(1 + width // 200, 8)
+            size = BLOCK_SIZE * min(1 + width // 400, 4)
             yield from self._chunks(
-                blocks(read, head, dialect, contents, line, size), dialect, contents
+                blocks(stream, head, dialect, contents, line, size), dialect, contents
             )
 
     def _dialect(self, head: bytes, sep: str | None, contents: Contents) -> Dialect:
@@ -191,7 +191,7 @@ class Csv(SpeltFormat):
         return only(trimmed, ~as_mask(pc.and_(is_null, pc.not_equal(trimmed, cells))))
 
 
-def _end_of_lines(data: bytes, count: int) -> int:
+def _end_of_lines(data: Bytes, count: int) -> int:
     return max((line.end() for line in islice(_LINE.finditer(data), count)), default=0)
 
 

@@ -14,6 +14,7 @@ from lakeway.core.wording import counted
 from lakeway.formats.base import BadRow, Record, Rows
 from lakeway.formats.csv.blocks import Block
 from lakeway.formats.csv.dialect import Dialect, lines_of
+from lakeway.formats.textual import Bytes
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class BlockParser:
         text, records, malformed = self._sort_out(block)
         return Rows(self._read(text.encode()), records.__getitem__, malformed)
 
-    def _parse_if_regular(self, data: bytes) -> pa.Table | None:
+    def _parse_if_regular(self, data: Bytes) -> pa.Table | None:
         try:
             table = self._read(data)
         except pa.ArrowInvalid:
@@ -42,7 +43,7 @@ class BlockParser:
         has_stray_break = not self.multi_line and any(map(_has_line_break, table.columns))
         return None if has_stray_break or _has_blank_row(table) else table
 
-    def _read(self, data: bytes) -> pa.Table:
+    def _read(self, data: Bytes) -> pa.Table:
         # The line break keeps Arrow from refusing an empty block, and from dropping U+FEFF.
         if not data or data.startswith(b"\xef\xbb\xbf"):
             data = b"\n" + data

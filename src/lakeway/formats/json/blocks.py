@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from io import BufferedReader
 
 import numpy as np
 
@@ -9,14 +10,21 @@ from lakeway.core.wording import excerpt
 from lakeway.formats.base import BLOCK_SIZE, Record, UnreadableFileError
 from lakeway.formats.contents import Contents
 from lakeway.formats.json.scan import brackets
-from lakeway.formats.textual import Read, count_byte, require_record_size, require_utf8
+from lakeway.formats.textual import (
+    Bytes,
+    count_byte,
+    read_more,
+    require_record_size,
+    require_utf8,
+    split_off,
+)
 
 _SPACE = b" \t\r\n"
 
 
 @dataclass(frozen=True)
 class Block:
-    data: bytes  # records, with only white space between them
+    data: Bytes  # records, with only white space between them
     first_line: int
     count: int  # of records, or of lines if each line is one
     spans: list[tuple[int, int]] | None = None  # None if each line is a record
@@ -33,14 +41,14 @@ class Block:
         return records
 
 
-def line_blocks(read: Read, pending: bytes, contents: Contents) -> Iterator[Block]:
+def line_blocks(stream: BufferedReader, pending: Bytes, contents: Contents) -> Iterator[Block]:
     line, at_end = 1, False
     while not at_end:
-        data, at_end = _read_more(read, pending)
+        data, at_end = read_more(stream, pending, BLOCK_SIZE)
         if b"\n" not in data:
             data = data.replace(b"\r", b"\n")
         end = len(data) if at_end else data.rfind(b"\n") + 1
-        whole, pending = data[:end], data[end:]
+        whole, pending = data, split_off(data, end)
         if whole:
             require_utf8(whole, contents, line)
             count = count_byte(whole, b"\n") + (not whole.endswith(b"\n"))
@@ -49,13 +57,13 @@ def line_blocks(read: Read, pending: bytes, contents: Contents) -> Iterator[Bloc
         require_record_size(len(pending), contents, line)
 
 
-def document_blocks(read: Read, pending: bytes, contents: Contents) -> Iterator[Block]:
+def document_blocks(stream: BufferedReader, pending: Bytes, contents: Contents) -> Iterator[Block]:
     """The objects at the top of the text, or inside the arrays at its top."""
     line, at_end = 1, False
     depth = 0  # 1 while inside an array of records
     base = int(pending.lstrip(_SPACE).startswith(b"["))
     while not at_end:
-        data, at_end = _read_more(read, pending)
+        data, at_end = read_more(stream, pending, BLOCK_SIZE)
         positions, depths = brackets(data)
         depths += depth
         is_open = np.diff(depths, prepend=depth) > 0
@@ -63,7 +71,7 @@ def document_blocks(read: Read, pending: bytes, contents: Contents) -> Iterator[
         starts = positions[is_open & (depths == base + 1)][: len(ends)]
         spans = list(zip(starts.tolist(), ends.tolist(), strict=False))
         end = len(data) if at_end else int(ends[-1]) if spans else 0
-        whole, pending = data[:end], data[end:]
+        whole, pending = data, split_off(data, end)
         require_utf8(whole, contents, line)
         is_cut_short = at_end and (depths[-1] if len(depths) else depth) != 0
         records = _without_punctuation(whole, spans, base, contents, line)
@@ -75,14 +83,8 @@ def document_blocks(read: Read, pending: bytes, contents: Contents) -> Iterator[
         require_record_size(len(pending), contents, line)
 
 
-def _read_more(read: Read, pending: bytes) -> tuple[bytes, bool]:
-    wanted = max(BLOCK_SIZE, len(pending))
-    more = read(wanted)
-    return pending + more, len(more) < wanted
-
-
 def _without_punctuation(
-    data: bytes, spans: list[tuple[int, int]], base: int, contents: Contents, line: int
+    data: Bytes, spans: list[tuple[int, int]], base: int, contents: Contents, line: int
 ) -> bytes:
     """Blank the commas and brackets between records, where nothing else may stand."""
     edges = np.array([0, *(edge for span in spans for edge in span), len(data)])

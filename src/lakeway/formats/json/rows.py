@@ -18,6 +18,7 @@ from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.formats.json import values
 from lakeway.formats.json.blocks import Block
 from lakeway.formats.json.scan import brackets, may_have_long_fraction
+from lakeway.formats.textual import Bytes
 from lakeway.sql.types import MAX_NESTING
 
 _LONG_NUMBER = re.compile(rb"[:,\[][ \t\r\n]*+(-?[\d.]{16,}+(?:[eE][+-]?\d+)?)")
@@ -103,7 +104,7 @@ def _decode_object(text: str) -> dict[str, Any]:
     return value
 
 
-def _read(data: bytes, schema: pa.Schema | None) -> pa.Table:
+def _read(data: Bytes, schema: pa.Schema | None) -> pa.Table:
     return pyarrow.json.read_json(
         pa.BufferReader(data),
         pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
@@ -139,14 +140,14 @@ def _leaves(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
     return _leaves(pc.list_flatten(column)) if pa.types.is_list(column.type) else [column]
 
 
-def _doubles_are_exact(table: pa.Table, data: bytes) -> bool:
+def _doubles_are_exact(table: pa.Table, data: Bytes) -> bool:
     leaves = [leaf for column in table.columns for leaf in _leaves(column)]
     doubles = [leaf.combine_chunks() for leaf in leaves if leaf.type == pa.float64()]
     if any(as_mask(pc.greater_equal(pc.abs(leaf), 2.0**53)).any() for leaf in doubles):
         return False
     if not doubles or not may_have_long_fraction(data):
         return True
-    fractions = [number for number in _LONG_NUMBER.findall(data) if b"." in number]
+    fractions = [bytes(number) for number in _LONG_NUMBER.findall(data) if b"." in number]
     cells = pa.array(fractions, pa.string())
     return not fractions or read_plain_numbers(cells, _EXACT_DOUBLE) is not None
 

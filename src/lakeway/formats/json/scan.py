@@ -4,11 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lakeway.formats.cells.numbers import DOUBLE_DIGITS
+from lakeway.formats.textual import Bytes
 
 Positions = NDArray[np.intp]
 
 
-def brackets(data: bytes) -> tuple[Positions, Positions]:
+def brackets(data: Bytes) -> tuple[Positions, Positions]:
     """Where the brackets outside strings are, and how deep the text is after each."""
     if b"\\" in data:
         data = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
@@ -19,7 +20,7 @@ def brackets(data: bytes) -> tuple[Positions, Positions]:
     return found, np.cumsum(np.where(folded[found] == ord("{"), 1, -1))
 
 
-def may_have_long_fraction(data: bytes) -> bool:
+def may_have_long_fraction(data: Bytes) -> bool:
     """Whether a number here may have more digits than a double holds."""
     is_digit = np.frombuffer(data, np.uint8) - np.uint8(ord(".")) <= ord("9") - ord(".")
     # A run that long covers three whole groups of four bytes, which is quick to look for.

@@ -20,7 +20,6 @@ class Adoption:
         self._columns = converter.columns
         self._candidates: list[tuple[SourceFile, pa.Schema]] = []
         self.paths: list[Path] = []
-        self.fingerprints: dict[str, str] = {}
         self.rows = 0
         for file in () if converter.layout.adds_columns else files:
             with file_errors(file, file.name, converter.format.name):
@@ -39,18 +38,17 @@ class Adoption:
     def copy(self, folder: Path, progress: Progress) -> None:
         """A copy, since a link would change with the original."""
 
-        def copy_one(file: SourceFile) -> tuple[Path, str, int]:
+        def copy_one(file: SourceFile) -> tuple[Path, int]:
+            with file_errors(file, file.name):
+                file.fingerprint()
             path = shutil.copyfile(file.path, new_file_path(folder))
             with file_errors(file, file.name), open(path, "rb") as stream:
-                return path, file.fingerprint(), pq.read_metadata(stream).num_rows
+                return path, pq.read_metadata(stream).num_rows
 
         files = self.files()
         done, total = 0, sum(file.size for file in files)
         with ThreadPoolExecutor(THREADS) as pool:
-            for file, (path, fingerprint, rows) in zip(
-                files, pool.map(copy_one, files), strict=True
-            ):
+            for file, (path, rows) in zip(files, pool.map(copy_one, files), strict=True):
                 self.paths.append(path)
-                self.fingerprints[file.name] = fingerprint
                 self.rows, done = self.rows + rows, done + file.size
                 progress(done, total)

@@ -45,14 +45,15 @@ def stage_files(
         converter = new_converter()
         try:
             adoption = Adoption(converter, files if may_adopt else [])
-            adopted = [file.name for file in adoption.files()]
+            adopted = {file.name for file in adoption.files()}
             staging = Staging(converter, policy, folder, progress)
             staging.run([file for file in files if file.name not in adopted])
             if len(adoption.files()) < len(adopted):  # Another file widened a column.
                 may_adopt = False
                 continue
             adoption.copy(folder, progress)
-            loaded = _records(files, staging.fingerprints | adoption.fingerprints)
+            read = staging.files_with_content | adopted
+            loaded = {file.name: _record(file) for file in files if file.name in read}
             break
         except UnreadableFileError as error:
             options = converter.format
@@ -79,17 +80,13 @@ def stage_files(
     )
 
 
-def _records(files: Sequence[SourceFile], fingerprints: dict[str, str]) -> dict[str, LoadedFile]:
-    records = {}
-    for file in files:
-        if file.name in fingerprints:
-            with file_errors(file, file.name):
-                now = SourceFile.at(file.path, file.name)
-            if now.stamp != file.stamp:
-                remedy = "Nothing was loaded. Run this again when the file is complete."
-                raise LakewayError("changed while it was read", place=file.name, remedy=remedy)
-            records[file.name] = LoadedFile(*file.stamp, fingerprints[file.name])
-    return records
+def _record(file: SourceFile) -> LoadedFile:
+    with file_errors(file, file.name):
+        fingerprint, now = file.fingerprint(), SourceFile.at(file.path, file.name)
+    if now.stamp != file.stamp:
+        remedy = "Nothing was loaded. Run this again when the file is complete."
+        raise LakewayError("changed while it was read", place=file.name, remedy=remedy)
+    return LoadedFile(*file.stamp, fingerprint)
 
 
 def _abridged(notes: list[str]) -> list[str]:

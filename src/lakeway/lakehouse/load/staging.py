@@ -18,7 +18,7 @@ from lakeway.lakehouse.load.conversion import ConvertedBatch, Converter
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
 SAMPLE_ROWS = 50
-THREADS = min(os.cpu_count() or 1, 6)  # Each takes about 100 MB.
+THREADS = min(os.cpu_count() or 1, 5)  # Each takes up to 150 MB.
 _MAX_CHUNKS = 500  # in one batch, which bounds what many tiny files hold in memory
 
 
@@ -26,7 +26,6 @@ _MAX_CHUNKS = 500  # in one batch, which bounds what many tiny files hold in mem
 class _Batch:
     order: int
     chunks: list[Chunk] = field(default_factory=list)
-    new_files: list[SourceFile] = field(default_factory=list)  # those that begin here
 
 
 @dataclass
@@ -56,7 +55,7 @@ class Staging:
         self._outputs: list[_Output] = []
         self._done: dict[int, _Done] = {}
         self._failures: dict[int, BaseException] = {}
-        self.fingerprints: dict[str, str] = {}  # of the files that were not empty
+        self.files_with_content: set[str] = set()
         self.notes: dict[str, None] = {}
         self.sample: pa.Table | None = None
 
@@ -114,10 +113,6 @@ class Staging:
                 output.writer.close()
 
     def _convert(self, batch: _Batch) -> ConvertedBatch:
-        for file in batch.new_files:
-            if file.name not in self.fingerprints:
-                with file_errors(file, file.name):
-                    self.fingerprints[file.name] = file.fingerprint()
         converted = self._converter.convert(batch.order, batch.chunks)
         self._done[batch.order] = _Done(
             converted.revision, len(converted.table), converted.bad_rows
@@ -163,9 +158,9 @@ class Staging:
         total, finished = sum(file.size for file in files), 0
         for file in files:
             read = 0
-            for index, chunk in enumerate(self._chunks(file)):
+            for chunk in self._chunks(file):
                 batch.chunks.append(chunk)
-                batch.new_files += [] if index else [file]
+                self.files_with_content.add(file.name)
                 self.notes.update(dict.fromkeys(chunk.notes))
                 size, read = size + chunk.size, read + chunk.size
                 if size >= BLOCK_SIZE * 3 // 4 or len(batch.chunks) >= _MAX_CHUNKS:
