@@ -11,10 +11,15 @@ OUT = Path("out").absolute()
 
 
 def read_with_pyarrow(path: Path) -> Any:
+    import pyarrow as pa
     from pyarrow import csv, json, parquet
 
-    readers = {".csv": csv.read_csv, ".jsonl": json.read_json, ".parquet": parquet.read_table}
-    return readers[path.suffix](path)
+    if path.suffix != ".parquet":
+        return csv.read_csv(path) if path.suffix == ".csv" else json.read_json(path)
+    # dlt refuses the string views that these files ask for.
+    fields = parquet.read_schema(path)
+    plain = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in fields]
+    return parquet.read_table(path, schema=pa.schema(plain))
 
 
 def scan_with_polars(paths: list[Path]) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -62,12 +62,8 @@ class Finder:
 
     def _folder(self, path: Path) -> "_Folder":
         # However the folder is spelt, its files must keep the names that they were loaded under.
-        path = Path(os.path.normpath(path))
-        is_inside = path.is_relative_to(self.project) and not path.resolve().is_relative_to(
-            self.project
-        )
-        path = path if is_inside else path.resolve()
-        keys = takewhile(lambda part: "=" in part, reversed(path.parts))
+        typed, path = Path(os.path.normpath(path)), path.resolve()
+        keys = takewhile(lambda part: "=" in part, reversed(typed.parts))
         partitions = dict(map(_partition, reversed(list(keys))))
         name = self.name_of(path)
         prefix = "" if name == "." else name.rstrip("/") + "/"
@@ -88,18 +84,21 @@ class Finder:
                 if selected:
                     yield self._file(folder, entry.name)
             elif entry.is_dir() and _is_plain_folder(entry, folder):
+                child = folder.child(entry.name)
+                if entry.is_symlink():
+                    child = replace(self._folder(Path(entry)), partitions=child.partitions)
                 if selection and selection.looks_inside(path):
-                    yield from self._walk(folder.child(entry.name), path + "/", selection)
+                    yield from self._walk(child, path + "/", selection)
                 elif selected and (
                     selection or self.options.recursive_file_lookup or "=" in entry.name
                 ):
-                    yield from self._walk(folder.child(entry.name), path + "/", None)
+                    yield from self._walk(child, path + "/", None)
                 elif (
                     selection
                     and selection.is_name
                     and (self.options.recursive_file_lookup or "=" in entry.name)
                 ):
-                    yield from self._walk(folder.child(entry.name), below, selection)
+                    yield from self._walk(child, below, selection)
                 elif selected:
                     self.unsearched.append(folder.prefix + entry.name)
 

@@ -21,9 +21,22 @@ def option_key(name: object) -> str:
     return _SYNONYMS.get(lower, lower)
 
 
-class FileOptions(Settings):
+class Options(Settings):
     model_config = ConfigDict(alias_generator=to_camel)
 
+    @classmethod
+    def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
+        names = {option_key(key): key for key in cls.key_names()}
+        respelt = {}
+        for key, value in data.items():
+            name = names.get(option_key(key), key)
+            if name in respelt:
+                raise mistake(f"{name} is given twice", "Keep one.", at=[key])
+            respelt[name] = value
+        return respelt
+
+
+class FileOptions(Options):
     recursive_file_lookup: bool = False
     path_glob_filter: Annotated[str, checked_by(compile_glob)] | None = None
     modified_after: dt.datetime | None = None
@@ -52,14 +65,3 @@ class FileOptions(Settings):
     @classmethod
     def _in_utc(cls, time: dt.datetime | None) -> dt.datetime | None:
         return time.replace(tzinfo=dt.UTC) if time and not time.tzinfo else time
-
-    @classmethod
-    def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
-        names = {option_key(key): key for key in cls.key_names()}
-        respelt = {}
-        for key, value in data.items():
-            name = names.get(option_key(key), key)
-            if name in respelt:
-                raise mistake(f"{name} is given twice", "Keep one.", at=[key])
-            respelt[name] = value
-        return respelt

@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lakeway.core.errors import LakewayError
-from lakeway.core.settings import Settings
 from lakeway.formats.base import FileFormat
 from lakeway.formats.contents import SourceFile
-from lakeway.formats.options import option_key
+from lakeway.formats.options import Options, option_key
 from lakeway.formats.parquet import Parquet
 from lakeway.formats.parquet_writer import new_file_path, write_files
 from lakeway.formats.registry import format_named
@@ -32,9 +31,9 @@ log = logging.getLogger(__name__)
 _MERGE_REMEDY = "To let the columns differ, add COPY_OPTIONS ('mergeSchema' = 'true')."
 
 
-class CopyOptions(Settings):
+class CopyOptions(Options):
     force: bool = False
-    mergeschema: bool = False
+    merge_schema: bool = False
 
 
 def copy_into(
@@ -68,7 +67,7 @@ def _settings(statement: CopyInto, table: str) -> LoadSettings:
         **format_named(statement.file_format).copy_into_defaults,
     }
     options = {key: value for key, value in defaults.items() if option_key(key) not in given}
-    copy = CopyOptions.parse({key.lower(): value for key, value in statement.copy_options.items()})
+    copy = CopyOptions.parse(statement.copy_options)
     files = [f"{statement.source.rstrip('/')}/{name}" for name in statement.files or ()]
     return LoadSettings.parse(
         {
@@ -78,7 +77,7 @@ def _settings(statement: CopyInto, table: str) -> LoadSettings:
             "pattern": statement.pattern,
             "force": copy.force,
             "on_changed": "skip",
-            "to": {"table": table, "merge_schema": copy.mergeschema},
+            "to": {"table": table, "merge_schema": copy.merge_schema},
         }
     )
 

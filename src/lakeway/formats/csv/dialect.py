@@ -56,15 +56,13 @@ def lines_of(text: str) -> Iterator[str]:
 
 def with_likeliest_separator(dialect: Dialect, head: str, preferred: str) -> Dialect:
     """The separator that splits the most rows, and splits them the most evenly."""
-    lines = (line for line in lines_of(head) if line.strip())
     if dialect.comment:
-        lines = (line for line in lines if not line.startswith(dialect.comment))
-    sample = "".join(islice(lines, SAMPLE_ROWS))
-    if dialect.quote:
-        quote = re.escape(dialect.quote)
-        edge = rf"[^{SEPARATORS}\r\n ]"
-        sample = re.sub(f"(?<!{edge})(?:{quote}[^{quote}]*+{quote})++(?!{edge})", "x", sample)
-    rows = list(lines_of(sample))
+        head = re.sub(f"(?m)^{re.escape(dialect.comment)}.*", "", head)
+    quote, edge = re.escape(dialect.quote), rf"[^{SEPARATORS}\r\n ]"
+    # The head may end inside a quoted field.
+    quoted = rf"(?<!{edge})(?:{quote}[^{quote}]*+(?:{quote}|\Z))++(?!{edge})" if quote else "(?!)"
+    records = (match[0] for match in re.finditer(rf"(?:[^\r\n{quote}]++|{quoted}|[^\r\n])++", head))
+    rows = [re.sub(quoted, "x", row) for row in islice(filter(str.strip, records), SAMPLE_ROWS)]
 
     def score(sep: str) -> tuple[int, ...]:
         counts = [row.count(sep) for row in rows]

@@ -74,9 +74,9 @@ class BlockParser:
             if not any(cells) or (len(cells) == 1 < len(self.names) and cells[0].isspace()):
                 continue
             problem = self._problem(cells, len(lines), not unclosed.isdisjoint(lines))
-            if problem and not self.fits_any_row:
+            if problem:
                 malformed.append(BadRow(self.file, record, problem[0], remedy=problem[1]))
-            else:
+            if not problem or self.fits_any_row:
                 kept.append(text if len(cells) == len(self.names) else self._resized(cells, text))
                 records.append(record)
         return "\n".join(kept), records, malformed

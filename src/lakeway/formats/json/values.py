@@ -98,4 +98,5 @@ def _to_python(values: pa.Array) -> list[Any]:
             items[ends[row] : ends[row + 1]] if is_present else None
             for row, is_present in enumerate(present)
         ]
-    return list(values.to_pylist())
+    is_time = pa.types.is_timestamp(values.type) or pa.types.is_time(values.type)
+    return list((values.cast(pa.string()) if is_time else values).to_pylist())

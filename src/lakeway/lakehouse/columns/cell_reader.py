@@ -101,12 +101,14 @@ class CellReader:
     def _look_first(self, cells: pa.Array, origin: Origin, strings: pa.Array | None) -> None:
         """Cells can fit the present reading and still have something to teach."""
         with self._learning.lock:
-            if strings is not None and not self._has_strings and self._given_type is None:
+            are_first_strings = strings is not None and not self._has_strings
+            if are_first_strings and self._given_type is None:
                 self._has_strings = len(_sample(strings)) > 0
                 self._has_only_strings = strings is cells
-                self._learn_from(strings, cells, origin)
             if not self.witnesses:
                 self._learn_from(cells, cells, origin)
+            elif are_first_strings and self._given_type is None:
+                self._learn_from(strings, cells, origin)
             if not self.readings and (strings is not None or _has_na(cells)):
                 self.choose([self._text])  # until a number or a date shows what NA means
             self._has_output = True

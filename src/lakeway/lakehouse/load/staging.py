@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from lakeway.core.wording import listing
 from lakeway.formats.base import BLOCK_SIZE, BadRow, Chunk, file_errors
 from lakeway.formats.contents import SourceFile
 from lakeway.formats.parquet_writer import ParquetFileWriter
@@ -175,7 +176,11 @@ class Staging:
         format_ = self._converter.format
         with file_errors(file, file.name):
             members = format_.contents(file)
-        for contents in members:
+        own = [each for each in members if each.extension in format_.extensions]
+        others = [each.name for each in members if each.extension not in format_.extensions]
+        if own and others:
+            self.notes[f"Left out {listing(others, 3)}, not being {format_.name}"] = None
+        for contents in own or members:
             with file_errors(file, contents.name, format_.name):
                 yield from format_.chunks(contents)
 

@@ -83,10 +83,10 @@ def definition_actions(
         "createdTime": old.created_time if old else now_ms(),
     }
     needs_ntz = 'ype":"timestamp_ntz"' in schema_json  # as type, elementType or valueType
-    return [*_protocol_actions(table, needs_ntz), {"metaData": metadata}]
+    return [*protocol_actions(table, needs_ntz), {"metaData": metadata}]
 
 
-def _protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:
+def protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:
     """A feature is turned on only when it is needed, since it shuts older readers out."""
     old = table.protocol() if table else None
     if not needs_ntz or (old and "timestampNtz" in (old.reader_features or ())):

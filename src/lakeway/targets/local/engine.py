@@ -17,12 +17,13 @@ import adbc_driver_manager as adbc
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
+from lakeway.sql.depth import require_shallow
 from lakeway.targets.local.engine_errors import explain
 from lakeway.targets.local.port import require_private_port, shut_port
 
 # gRPC drops a connection after 30 idle minutes, and a shut port takes no new one.
 _MAX_IDLE_SECONDS = 20 * 60
-_SETTINGS = {"RUST_LOG": "off"}
+_SETTINGS = {"RUST_LOG": "off", "SAIL_RUNTIME__STACK_SIZE": str(512 << 20)}
 
 
 class _Server:
@@ -70,6 +71,9 @@ class Engine:
         return self._links[folder].as_posix()
 
     def query(self, sql: str) -> pa.RecordBatchReader:
+        if "\0" in sql:  # The driver would silently cut the statement there.
+            raise LakewayError("the SQL holds a NUL character", remedy="Write it as \\u0000.")
+        require_shallow(sql)
         with self._lock, _engine_errors():
             if self._server is None or time.time() - self._server.last_used > _MAX_IDLE_SECONDS:
                 self._server = _Server()

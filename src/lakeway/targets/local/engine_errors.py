@@ -25,7 +25,8 @@ class UnknownColumnError(LakewayError):
 
 
 def explain(message: str) -> LakewayError:
-    cause = _CALL.sub("", _WRAPPING.sub("", message.strip()))
+    root = message.strip().rpartition("\ncaused by\n")[2]
+    cause = _CALL.sub("", _WRAPPING.sub("", root))
     if unknown := _UNKNOWN_COLUMN.search(cause):
         return UnknownColumnError(_dotted(unknown[1]))
     if ambiguous := _AMBIGUOUS_COLUMN.search(cause):

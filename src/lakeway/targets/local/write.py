@@ -114,8 +114,16 @@ class LocalWrite:
                 "numOutputRows": sum(map(data_files.row_count, added)),
             },
         }
-        version = self.delta.version() + 1 if self.delta else 0
-        delta_log.commit(self.path, version, change.operation, info, actions + added)
+        delta_log.commit(self.path, self._next_version, change.operation, info, actions + added)
+
+    def allow_timestamp_ntz(self) -> None:
+        actions = delta_log.protocol_actions(self.delta, needs_ntz=True)
+        delta_log.commit(self.path, self._next_version, "UPGRADE PROTOCOL", {}, actions)
+        self.delta = delta_log.open_table(self.path)
+
+    @property
+    def _next_version(self) -> int:
+        return self.delta.version() + 1 if self.delta else 0
 
     def _add(
         self, files: Sequence[Path], schema: pa.Schema, partition_by: Sequence[str]

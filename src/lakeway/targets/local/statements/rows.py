@@ -1,50 +1,14 @@
-"""INSERT, UPDATE, DELETE and MERGE."""
-
-from collections.abc import Iterator
-from pathlib import Path
+"""UPDATE, DELETE and MERGE, which the engine carries out and commits."""
 
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
-from lakeway.core.wording import counted, listing
-from lakeway.formats.parquet_writer import write_files
-from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
-from lakeway.sql.names import TableName, find_column, quote, unquote
+from lakeway.sql.names import TableName, quote, unquote
 from lakeway.sql.tokens import tokenize
-from lakeway.sql.types import type_name
 from lakeway.targets.local import delta_log
-from lakeway.targets.local.statements.context import Context, counts, read_query
+from lakeway.targets.local.statements.context import Context, counts
 from lakeway.targets.local.write import LocalWrite
-from lakeway.targets.protocol import Change
-
-
-def insert(context: Context, cursor: Cursor) -> pa.Table:
-    overwrite = cursor.expect("INSERT INTO", "INSERT OVERWRITE") == "INSERT OVERWRITE"
-    cursor.accept("TABLE")
-    name = context.existing_table(cursor)
-    by_name = cursor.accept("BY NAME")
-    has_list = cursor.sees("(") and not cursor.sees("( SELECT", "( WITH", "( VALUES", "( (")
-    listed = cursor.bracketed(cursor.identifier) if has_list else []
-    query = read_query(cursor)
-    with context.writing(name) as write:
-        schema = _require_columns(write)
-        given = context.columns_of(query).names
-        targets = [find_column(each, schema.names, name) for each in (given if by_name else listed)]
-        targets = targets or schema.names
-        require_distinct(targets)
-        if len(given) != len(targets):
-            cause = f"INSERT gives {counted(len(given), 'value')} a row, and needs {len(targets)}"
-            raise LakewayError(cause, remedy=f"Give one for each of {listing(targets)}.")
-        aliases = {target: f"c{position}" for position, target in enumerate(targets)}
-        casts = (
-            f"CAST({aliases.get(field.name, 'NULL')} AS {type_name(field.type)}) AS v{position}"
-            for position, field in enumerate(schema)
-        )
-        select = f"SELECT {', '.join(casts)} FROM ({query}\n) AS v({', '.join(aliases.values())})"
-        files, count = stage(context.query(select), schema, write)
-        write.commit(Change("WRITE", schema, files, overwrite))
-    return inserted(count)
 
 
 def update(context: Context, cursor: Cursor) -> pa.Table:
@@ -54,7 +18,7 @@ def update(context: Context, cursor: Cursor) -> pa.Table:
     assignments = cursor.separated(lambda: _read_assignment(cursor))
     condition = _read_condition(cursor)
     with context.writing(name) as write:
-        _require_columns(write)
+        require_columns(write)
         if _has_subquery(cursor.sql):
             sql = _as_merge(write, alias, condition, assignments)
         else:
@@ -80,9 +44,16 @@ def merge(context: Context, cursor: Cursor) -> pa.Table:
     phrase = cursor.expect("MERGE INTO", "MERGE WITH SCHEMA EVOLUTION INTO")
     name, alias = _read_target(context, cursor, "USING")
     with context.writing(name) as write:
-        _require_columns(write)
+        require_columns(write)
         sql = f"MERGE INTO {name.sql}{alias} {cursor.rest()}"
-        changed = _run(context, write, sql, ("MERGE INTO", phrase))
+        try:
+            changed = _run(context, write, sql, ("MERGE INTO", phrase))
+        except LakewayError as error:
+            # The engine adds a TIMESTAMP_NTZ column only to a table that has the feature.
+            if "TimestampWithoutTimezone" not in error.cause:
+                raise
+            write.allow_timestamp_ntz()
+            changed = _run(context, write, sql, ("MERGE INTO", phrase))
     return counts(
         num_affected_rows=sum(changed.values()),
         num_updated_rows=changed["Updated"],
@@ -91,35 +62,13 @@ def merge(context: Context, cursor: Cursor) -> pa.Table:
     )
 
 
-def stage(
-    rows: pa.RecordBatchReader, schema: pa.Schema, write: LocalWrite
-) -> tuple[list[Path], int]:
-    """Write a query's rows as staged files, and count them."""
-    count = 0
-
-    def checked() -> Iterator[pa.RecordBatch]:
-        nonlocal count
-        for batch in rows:
-            for field, column in zip(schema, batch.columns, strict=True):
-                if column.null_count and not field.nullable:
-                    raise LakewayError(f"column {field.name} of {write.name} cannot be NULL")
-            count += len(batch)
-            yield batch.rename_columns(schema.names).cast(schema)
-
-    return write_files(write.folder, pa.RecordBatchReader.from_batches(schema, checked())), count
-
-
-def inserted(count: int) -> pa.Table:
-    return counts(num_affected_rows=count, num_inserted_rows=count)
-
-
 def schema_of(write: LocalWrite) -> pa.Schema:
     if write.table is None:
         raise LakewayError(f"{write.name} was dropped while this statement waited for it")
     return write.table.schema
 
 
-def _require_columns(write: LocalWrite) -> pa.Schema:
+def require_columns(write: LocalWrite) -> pa.Schema:
     if not schema_of(write).names:
         remedy = "Load files into it with mergeSchema, or add columns with ALTER TABLE."
         raise LakewayError(f"{write.name} has no columns yet", remedy=remedy)

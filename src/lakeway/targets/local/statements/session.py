@@ -11,7 +11,15 @@ from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import Namespace, quote
 from lakeway.sql.tokens import tokenize
 from lakeway.targets.local.folders import Folders
-from lakeway.targets.local.statements import containers, describe, maintenance, rows, tables, views
+from lakeway.targets.local.statements import (
+    containers,
+    describe,
+    insert,
+    maintenance,
+    rows,
+    tables,
+    views,
+)
 from lakeway.targets.local.statements.context import QUERY_STARTS, Context, read_query
 
 Handler = Callable[[Context, Cursor], pa.Table | None]
@@ -101,7 +109,7 @@ _HANDLERS: dict[str, Handler] = {
     "DROP TABLE": tables.drop,
     **dict.fromkeys(views.CREATE_PHRASES, views.create),
     "DROP VIEW": views.drop,
-    "INSERT": rows.insert,
+    "INSERT": insert.insert,
     "UPDATE": rows.update,
     "DELETE": rows.delete,
     "MERGE": rows.merge,

@@ -13,7 +13,8 @@ from lakeway.sql.names import find_column
 from lakeway.sql.types import storage_type, type_name
 from lakeway.targets.local.statements.containers import already_exists
 from lakeway.targets.local.statements.context import Context, read_query
-from lakeway.targets.local.statements.rows import inserted, schema_of, stage
+from lakeway.targets.local.statements.insert import inserted, stage
+from lakeway.targets.local.statements.rows import schema_of
 from lakeway.targets.local.write import LocalWrite, locked
 from lakeway.targets.protocol import Change, TableState
 

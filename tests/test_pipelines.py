@@ -1,0 +1,189 @@
+import datetime as dt
+import random
+from textwrap import dedent
+
+import pytest
+from conftest import Workspace
+
+from lakeway import UsageError
+
+
+def pipeline(project, text):
+    project.write("pipelines/p.yml", dedent(text))
+
+
+def statuses(run):
+    return {name: activity.status for name, activity in run.activities.items()}
+
+
+def test_activities_read_variables_parameters_and_earlier_outputs(project):
+    project.write("lakeway.yml", "environments:\n  dev:\n    variables: {landing: in, more: true}")
+    project.write("in/a.csv", "id;n\n1;2\n3;4\n")
+    pipeline(
+        project,
+        """
+        parameters:
+          day: {type: date, default: 2026-01-05}
+          items: {type: int}
+          branch: {default: 0042}
+        activities:
+          audit:
+            type: sql
+            after: orders
+            sql: >
+              SELECT {{ params.day }} AS day, 1-{{ params.items }} AS n, {{ params.branch }} AS b,
+              {{ activities.orders.output.rows }} AS loaded FROM {{ 'raw.orders' | identifier }}
+          orders:
+            type: load
+            source: "{{ vars.landing }}/*.csv"
+            options: {sep: ";"}
+            to: {table: raw.orders, merge_schema: "{{ vars.more }}"}
+        """,
+    )
+    run = Workspace(project.path).run("p", {"items": "-5"})
+    assert run.status == "succeeded"
+    first_row = {"day": dt.date(2026, 1, 5), "n": 6, "b": "0042", "loaded": 2}
+    assert run.activities["audit"].output == {"rows": 2, "first_row": first_row}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_value_stays_a_value_wherever_it_stands_in_sql(project, seed):
+    pipeline(
+        project,
+        """
+        parameters: {v: {type: string}}
+        activities:
+          a:
+            type: sql
+            sql: |
+              SELECT {{ params.v }} AS bare, '<{{ params.v }}>' AS single, -- {{ params.v }}
+                "{{ params.v }}" AS `x{{ params.v }}` /* {{ params.v }} */ FROM range(1)
+        """,
+    )
+    parts = [
+        "'",
+        '"',
+        "`",
+        "\\",
+        "\n",
+        ";",
+        "--",
+        "*/",
+        " OR 1=1",
+        "{{ 7 }}",
+        "é",
+        "%",
+        "\\u0041",
+    ]
+    chance = random.Random(seed)
+    for value in ("".join(chance.choices(parts, k=6)) for _ in range(10)):
+        activity = project.run("p", {"v": value}).activities["a"]
+        expected = {"bare": value, "single": f"<{value}>", f"x{value}": value}
+        assert activity.output.get("first_row") == expected, activity.error
+
+
+@pytest.mark.parametrize(
+    ("afters", "status", "skipped"),
+    [
+        ({}, "failed", []),
+        ({"b": "[a]", "c": "[b]"}, "failed", ["b", "c"]),
+        ({"catch": "{a: failed}"}, "succeeded", []),
+        ({"catch": "{a: failed}", "b": "[a]"}, "failed", ["b"]),
+        ({"catch": "{a: failed}", "b": "[a]", "c": "{b: [failed, skipped]}"}, "succeeded", ["b"]),
+        ({"b": "{a: completed}", "c": "{a: succeeded, b: succeeded}"}, "failed", ["c"]),
+    ],
+)
+def test_conditions_and_the_runs_status_after_a_failure(project, afters, status, skipped):
+    lines = [f"  {name}: {{type: sql, sql: SELECT 1, after: {afters[name]}}}" for name in afters]
+    pipeline(project, "\n".join(["activities:", "  a: {type: sql, sql: SELECT nope}", *lines]))
+    run = project.run("p")
+    assert run.status == status
+    assert [name for name, each in statuses(run).items() if each == "skipped"] == skipped
+    assert "no column nope" in run.activities["a"].error
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [("activities.a.output.nope", "nope is not defined"), ("run.id.__class__.x", "unsafe")],
+)
+def test_a_failing_expression_fails_its_activity(project, expression, message):
+    pipeline(
+        project,
+        f"""
+        activities:
+          a: {{type: sql, sql: SELECT 1}}
+          b: {{type: sql, after: a, sql: "SELECT {{{{ {expression} }}}}"}}
+        """,
+    )
+    assert message in project.run("p").activities["b"].error
+
+
+def test_parameters_are_checked_before_anything_runs(project):
+    pipeline(
+        project, "parameters: {count: {type: int}}\nactivities: {a: {type: sql, sql: SELECT 1}}"
+    )
+    for params, message in [
+        ({}, "count has no value"),
+        ({"cuont": 1}, "Did you mean count"),
+        ({"count": "x"}, "'x' is not of type int"),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            project.run("p", params)
+
+
+LOAD = "activities:\n  a:\n    type: load\n    source: a.csv\n    to: {table: t}\n"
+SQL = "activities:\n  a:\n    type: sql\n    sql: SELECT 1\n"
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            LOAD + "    patern: x\n",
+            r"p.yml:6: activities.a.patern: unknown key. Did you mean pattern",
+        ),
+        (LOAD + "    aftr: x\n", r"p.yml:6: .*Did you mean after"),
+        (LOAD.replace("table", "tabel"), r"p.yml:5: .*Did you mean table"),
+        (LOAD.replace("load", "lode"), r"p.yml:3: .*Did you mean load"),
+        (LOAD.replace("    source: a.csv\n", ""), r"p.yml:2: activities.a.source: .*required"),
+        (LOAD + "    options:\n      hedaer: true\n", r"p.yml:7: .*Did you mean header"),
+        (LOAD + "    columns: {a: DECIMAL(5,2)}\n", r"p.yml:6: .*splits a value at its commas"),
+        (LOAD + "    source: b.csv\n", r"p.yml:6: the key source is given twice"),
+        (LOAD.replace("a.csv", "{{ vars.x }}"), r"p.yml:4: .*needs quotes"),
+        (LOAD.replace("a.csv", "{{ vars.x }}/a.csv"), r"p.yml:4: .*needs quotes"),
+        (LOAD.replace("    to", "\tto"), r"p.yml:5: .*tabs"),
+        (SQL + "    after: [b]\n", r"p.yml:5: .*no activity is named b"),
+        (SQL + "    after: {a: done}\n", r"p.yml:5: .*'succeeded', 'failed'"),
+        (SQL + "    after: [a]\n", r"p.yml:5: .*wait for each other: a -> a"),
+        (SQL.replace("1", "{{ params.x }}"), r"p.yml:4: .*params.x is not defined"),
+        (SQL.replace("1", "{{ param.x }}"), r"p.yml:4: .*Did you mean params"),
+        (SQL.replace("1", "{{ 1 + }}"), r"p.yml:4: .*bad expression"),
+        (SQL.replace("1", "{{ activities.a.output }}"), r"Add a to `after`"),
+        (SQL + "parameters:\n  n: {type: int, default: x}\n", r"p.yml:6: .*not of type int"),
+        ("", r"p.yml:1: activities: this key is required"),
+        ("- a\n", r"p.yml:1: expected keys with values"),
+        pytest.param(BOMB, "past the limit", id="aliases"),
+        pytest.param("a: " + "[" * 5000, "past the limit", id="deep"),
+    ],
+)
+def test_validate_names_file_line_and_remedy(project, text, message):
+    pipeline(project, text)
+    with pytest.raises(UsageError, match=message):
+        project.validate()
+
+
+def test_yaml_as_editors_save_it(project):
+    text = "---\nactivities:\n  a: &same\n    type: SQL\n    sql: SELECT 1\n  b:\n    <<: *same\n"
+    project.write("pipelines/p.yaml", "\ufeff" + text.replace("\n", "\r\n"))
+    assert statuses(project.run("p")) == {"a": "succeeded", "b": "succeeded"}
+
+
+def test_each_environment_has_its_own_lakehouse(project):
+    project.write("lakeway.yml", "environments:\n  dev:\n  test: {catalog: Shop}\n")
+    project.write("a.csv", "id\n1\n")
+    assert Workspace(project.path, "test").load("a.csv", "t").table == "shop.default.t"
+    assert (project.path / "lakehouse-test" / "shop" / "default" / "t").is_dir()
+    assert Workspace(project.path).rows("SHOW CATALOGS") == [("main",)]
+    with pytest.raises(UsageError, match="Did you mean test"):
+        Workspace(project.path, "tset")
