@@ -150,6 +150,19 @@ def test_the_first_cell_that_keeps_a_column_text_is_reported(project, small_bloc
     assert f"Column v stays text because of 'ca. 12' at data.csv, line {position + 2}" in note
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (column(["1/31/26", "2/1/26"]), "'1/31/26' has no century"),
+        (column(["$1,200.50", "12 kg", "5%"]), "'$1,200.50' has a unit"),
+        ("shop,n\na,1\nb,2\nTotal,3\n\n", "'Total,3', looks like a total"),
+    ],
+)
+def test_what_may_surprise_is_pointed_out(project, text, message):
+    [note] = project.load_text(text).notes
+    assert message in note
+
+
 def test_a_column_of_words_is_not_reported(project):
     assert project.load_text(column(["Anna", "Bo", "12", "Cy", "Di"])).notes == []
 

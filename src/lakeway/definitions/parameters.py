@@ -33,7 +33,7 @@ class Parameter(Settings):
     ] = "string"  # fmt: skip
     default: Any = None
     """Without one, the parameter is required."""
-    description: str = ""
+    description: str | None = None
 
     def typed(self, value: object) -> Any:
         name = _SYNONYMS.get(self.type, self.type)

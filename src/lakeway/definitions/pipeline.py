@@ -35,7 +35,7 @@ class Node(Settings):
     after: Annotated[dict[str, OneOrMore[Condition]], BeforeValidator(_as_conditions)] = Field(
         default_factory=dict
     )
-    description: str = ""
+    description: str | None = None
     settings: dict[str, Any] = Field(default_factory=dict, alias="*")
 
     @property
@@ -49,7 +49,7 @@ class Node(Settings):
 
 
 class Pipeline(Settings):
-    description: str = ""
+    description: str | None = None
     parameters: Annotated[dict[str, Annotated[Parameter, MAY_BE_EMPTY]], MAY_BE_EMPTY] = Field(
         default_factory=dict
     )

@@ -117,6 +117,9 @@ class YamlFile:
         for number in numbers:
             if re.search(r"(:|-)\s+\{\{", lines.get(number, "")):
                 return self._at(number, *_UNQUOTED_TEMPLATE)
+            if "\xa0" in lines.get(number, "") + lines.get(number - 1, ""):
+                cause = "a no-break space, here or in the line above, is not a space to YAML"
+                return self._at(number, cause, "Type the spaces again.")
             if re.match(r" *\t", lines.get(number, "")):
                 return self._at(number, "YAML cannot be indented with tabs", "Use spaces.")
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]

@@ -82,6 +82,7 @@ class Excel(SpeltFormat):
         names = header.column_names(names, contents.name)
         notes += header.title_notes(sample[:index], contents.name)
         data = [row for row in rows[index + self.header_rows :] if any(row[1])]
+        notes += header.total_notes(", ".join(data[-1][1]) if data else "", contents.name)
         step = BATCH_CELLS // len(names)
         for start in range(0, len(data) or 1, step):
             batch = data[start : start + step]

@@ -1,4 +1,4 @@
-"""Find the row of column names in a sheet of cells, below any title."""
+"""Find the row of column names in a sheet of cells, and the rows around it that are no data."""
 
 import re
 from collections import Counter
@@ -13,6 +13,7 @@ SAMPLE_ROWS = 60
 
 _VALUE = re.compile(r"\s*[+-]?\d[\d.,:/ T+Z-]*")
 _PERIOD = re.compile(r"\s*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|(?:\d\d?[-/.]){2}\d{2,4})\s*")
+_TOTAL = re.compile(r"\W*(grand )?(total|totals|sum)\b:?\"?\s*[,;|\t]", re.IGNORECASE)
 _UNNAMED = re.compile(r"_c\d+")
 
 
@@ -82,6 +83,13 @@ def is_unnamed(name: str) -> bool:
 def title_notes(rows: Sequence[Row], place: str) -> tuple[str, ...]:
     titles = [row for row in rows if "".join(row).strip()]
     return (f"{place}: skipped {_show(titles[0])} above the header",) if titles else ()
+
+
+def total_notes(last_row: str, place: str) -> tuple[str, ...]:
+    """A row of totals may as well be data, so it is loaded and pointed out."""
+    if not _TOTAL.match(last_row):
+        return ()
+    return (f"{place}: the last row, {excerpt(last_row, 60)}, looks like a total, and is loaded",)
 
 
 def _starts_table(rows: Sequence[Row], full: int) -> bool:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lakeway.formats.cells.arrays import Mask, as_mask, matches, only
+from lakeway.formats.cells.arrays import Mask, as_mask, cast_all, matches, only
 from lakeway.formats.cells.date_patterns import usual_patterns
 from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ
@@ -22,6 +22,7 @@ _MONTH_NUMBERS = {
 } | {"sept": 9}
 _MINUTE = 60_000_000
 _DAY = 1440 * _MINUTE
+_FIRST_DAY = -719_162  # 0001-01-01
 
 
 @dataclass
@@ -38,15 +39,12 @@ class Moments:
 
 def read_iso_dates(cells: pa.Array, reading: Reading) -> pa.Array | None:
     """The quick way, for cells that are all ISO 8601. None if there is any doubt."""
-    if reading.spelling.date_patterns:
+    if reading.spelling.date_patterns or (values := cast_all(cells, reading.type)) is None:
         return None
-    try:
-        values = cells.cast(reading.type)
-    except pa.ArrowInvalid:
-        return None
-    # Arrow also takes 2026-01-01 10, which the full reader does not.
+    # Arrow also takes the year 0, and 2026-01-01 10, which the full reader does not.
     is_short = pa.types.is_timestamp(reading.type) and _shortest(cells) < len("2026-01-01 10:00")
-    return None if is_short or (pc.min(values.cast(pa.date32())).value or 0) < -719162 else values
+    earliest = pc.min(values).cast(pa.date32()).value or 0
+    return None if is_short or earliest < _FIRST_DAY else values
 
 
 def read_dates(cells: pa.Array, reading: Reading) -> pa.Array:
@@ -99,7 +97,7 @@ def _assemble(fields: pa.StructArray) -> Moments:
         return pc.ascii_lower(fields.field(name)) if has_group else pa.repeat("", len(fields))
 
     def given(name: str) -> Mask:
-        return as_mask(pc.not_equal(text(name), ""))
+        return as_mask(pc.binary_length(text(name)).cast(pa.bool_()))
 
     year = _integers(text("year")) + 2000 * matches(text("year"), r"\d\d")
     month = np.where(given("month"), _month_numbers(text("month")), 1)

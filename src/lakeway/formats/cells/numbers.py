@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakeway.formats.cells.arrays import Mask, as_mask, matches, only, text_layout
+from lakeway.formats.cells.arrays import Mask, as_mask, cast_all, matches, only, text_layout
 from lakeway.formats.cells.reading import Fit, NumberStyle, Reading
 
 DOUBLE_DIGITS = 15  # A double holds any number with this many digits.
@@ -49,9 +49,7 @@ def read_plain_numbers(cells: pa.Array, reading: Reading) -> pa.Array | None:
         goes_on = (lengths > 1) & (data.take(starts + 1, mode="clip") != ord("."))
         if (goes_on & (first <= ord("0")) & (first != ord("."))).any():
             return None
-    try:
-        values = cells.cast(reading.type)
-    except pa.ArrowInvalid:
+    if (values := cast_all(cells, reading.type)) is None:
         return None
     if pa.types.is_floating(reading.type):
         if pc.any(pc.is_inf(values)).as_py():

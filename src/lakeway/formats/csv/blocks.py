@@ -61,22 +61,24 @@ def _end_of_standard_records(data: Bytes, dialect: Dialect, at_end: bool) -> int
         return None
     end = len(data) if at_end else data.rfind(dialect.newline) + 1
     quote = dialect.quote.encode()
-    if quote and quote in data:
-        if dialect.escape and dialect.escape.encode() in data:
+    if not quote or quote not in data:
+        return end
+    text = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(text == quote[0])
+    is_edge = np.zeros(256, bool)
+    is_edge[list(quote + dialect.sep.encode() + b"\r\n")] = True
+    if not is_edge[text.take(quotes[0::2] - 1, mode="clip")].all():
+        # A quote that starts no field, as in 5" pipe, is text to Arrow too.
+        is_edge[ord(" ")] = True
+        return None if is_edge[text.take(quotes - 1, mode="clip")].any() else end
+    if dialect.escape and dialect.escape.encode() in data:
+        return None
+    # In standard CSV, quotes open and close in turn, each at the edge of a field.
+    while (before := np.searchsorted(quotes, end)) % 2:
+        if at_end:
             return None
-        text = np.frombuffer(data, np.uint8)
-        quotes = np.flatnonzero(text == quote[0])
-        while (before := np.searchsorted(quotes, end)) % 2:
-            if at_end:
-                return None
-            end = data.rfind(dialect.newline, 0, quotes[before - 1]) + 1
-        # In standard CSV, quotes open and close in turn, each at the edge of a field.
-        is_edge = np.zeros(256, bool)
-        is_edge[list(quote + dialect.sep.encode() + b"\r\n")] = True
-        neighbours = np.concatenate([quotes[0::2] - 1, quotes[1:before:2] + 1])
-        if not is_edge[text.take(neighbours, mode="clip")].all():
-            return None
-    return end
+        end = data.rfind(dialect.newline, 0, quotes[before - 1]) + 1
+    return end if is_edge[text.take(quotes[1:before:2] + 1, mode="clip")].all() else None
 
 
 def _cut_irregular(data: bytes, dialect: Dialect, at_end: bool) -> Block:

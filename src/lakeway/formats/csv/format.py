@@ -152,7 +152,9 @@ class Csv(SpeltFormat):
         notes = header.title_notes([fields.cells for fields in sample[:index]], place)
         for block in chain([_without_lines(first, lines.stop if self.header else 0)], all_blocks):
             read = partial(self._rows, parser, block, cells if self.header else [])
-            yield Chunk(contents, len(block.original), read, notes)
+            last_lines = block.original[-1000:].decode(errors="replace").strip().splitlines()
+            totals = header.total_notes("".join(last_lines[-1:]), contents.name)
+            yield Chunk(contents, len(block.original), read, notes + totals)
 
     def _sample(self, block: Block, dialect: Dialect) -> list[Fields]:
         """The first records, from the first that is not blank."""

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from lakeway.core.wording import counted
 from lakeway.formats.base import BadRow, Record, Rows
+from lakeway.formats.cells.arrays import as_array, text_layout
 from lakeway.formats.csv.blocks import Block
 from lakeway.formats.csv.dialect import Dialect, lines_of
 from lakeway.formats.textual import Bytes
@@ -120,11 +121,11 @@ class BlockParser:
 
 
 def _has_blank_row(table: pa.Table) -> bool:
-    blank = None
-    for column in table.columns:
-        empty = pc.equal(pc.binary_length(column), _ZERO).fill_null(True)
-        blank = empty if blank is None else pc.and_(blank, empty)
-        if not pc.any(blank).as_py():
+    blank = np.ones(len(table), bool)
+    for column in table.itercolumns():
+        _, offsets = text_layout(as_array(column))
+        blank &= offsets[1:] == offsets[:-1]
+        if not blank.any():
             return False
     return True
 
@@ -132,6 +133,3 @@ def _has_blank_row(table: pa.Table) -> bool:
 def _has_line_break(column: pa.ChunkedArray) -> bool:
     texts = (chunk.buffers()[2].to_pybytes() for chunk in column.chunks)
     return any(b"\n" in text or b"\r" in text for text in texts)
-
-
-_ZERO = pa.scalar(0, pa.int32())

@@ -12,16 +12,14 @@ import pyarrow.json
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import MAX_COLUMNS, BadRow, Record, Rows
-from lakeway.formats.cells.arrays import as_mask
 from lakeway.formats.cells.numbers import read_plain_numbers
 from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.formats.json import values
 from lakeway.formats.json.blocks import Block
-from lakeway.formats.json.scan import brackets, may_have_long_fraction
+from lakeway.formats.json.scan import brackets, long_fractions
 from lakeway.formats.textual import Bytes
 from lakeway.sql.types import MAX_NESTING
 
-_LONG_NUMBER = re.compile(rb"[:,\[][ \t\r\n]*+(-?[\d.]{16,}+(?:[eE][+-]?\d+)?)")
 _EXACT_DOUBLE = Reading(pa.float64(), Fit.EXACT, Spelling())
 _PROBE_SIZE = 32 << 10
 
@@ -142,14 +140,11 @@ def _leaves(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:
 
 def _doubles_are_exact(table: pa.Table, data: Bytes) -> bool:
     leaves = [leaf for column in table.columns for leaf in _leaves(column)]
-    doubles = [leaf.combine_chunks() for leaf in leaves if leaf.type == pa.float64()]
-    if any(as_mask(pc.greater_equal(pc.abs(leaf), 2.0**53)).any() for leaf in doubles):
+    doubles = [leaf for leaf in leaves if leaf.type == pa.float64()]
+    if any((pc.max(pc.abs(leaf)).as_py() or 0) >= 2**53 for leaf in doubles):
         return False
-    if not doubles or not may_have_long_fraction(data):
-        return True
-    fractions = [bytes(number) for number in _LONG_NUMBER.findall(data) if b"." in number]
-    cells = pa.array(fractions, pa.string())
-    return not fractions or read_plain_numbers(cells, _EXACT_DOUBLE) is not None
+    fractions = long_fractions(data) if doubles else []
+    return not len(fractions) or read_plain_numbers(fractions, _EXACT_DOUBLE) is not None
 
 
 def _with_text_for_times(schema: pa.Schema) -> pa.Schema:

@@ -1,6 +1,5 @@
 """Decide how to read one column's text, from the cells that have had a say so far."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +13,6 @@ from lakeway.formats.cells.reading import Fit, Reading
 from lakeway.lakehouse.columns.shared import Learning, Origin
 
 SAMPLE_SIZE = 100
-_SHORT_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[a-z]{3})\1\d\d(\s.*)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,11 +50,6 @@ class CellReader:
     @property
     def type(self) -> pa.DataType | None:
         return self.readings[0].type if self.readings else None
-
-    @property
-    def has_short_years(self) -> bool:
-        is_text = self.readings == [self._text] and bool(self.witnesses)
-        return is_text and all(map(_SHORT_DATE.fullmatch, self.witnesses))
 
     def read(self, cells: pa.Array, origin: Origin, strings: pa.Array | None) -> Parsed | None:
         """None if there is no type yet. `strings` are the cells that JSON gave in quotes."""
@@ -127,7 +120,7 @@ class CellReader:
         self.witnesses += sample.to_pylist()
         readings = []
         if self._learning.format.infers_dates_from_strings or not self._has_strings:
-            witnesses = pa.array(self.witnesses)
+            witnesses = pa.array(self.witnesses, pa.string())
             readings = infer(witnesses, self._spelling, dates_only=self._has_strings)
         if not readings:
             self._is_settled = True
@@ -139,7 +132,9 @@ class CellReader:
         """With the type given, only the spelling is open. Cells that contradict it are bad."""
         texts = sample.to_pylist()
         for new in (texts, texts[:1]) if texts else ():
-            if found := spellings(pa.array(self.witnesses + new), self.type, self._spelling):
+            if found := spellings(
+                pa.array(self.witnesses + new, pa.string()), self.type, self._spelling
+            ):
                 is_first = not self.witnesses
                 has_changed = self.choose([Reading(self.type, self._fit, each) for each in found])
                 self.witnesses += new if has_changed or is_first else []

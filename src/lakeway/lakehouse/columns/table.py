@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError, suggest
-from lakeway.core.wording import excerpt, listing
+from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat, Typing
-from lakeway.formats.cells.arrays import as_mask
-from lakeway.formats.cells.parse import is_number
+from lakeway.formats.cells.arrays import as_array, as_mask
 from lakeway.formats.cells.reading import Fit
 from lakeway.formats.header import is_unnamed
 from lakeway.lakehouse.columns import ambiguity
 from lakeway.lakehouse.columns.column import MERGE_SCHEMA_REMEDY, Column
+from lakeway.lakehouse.columns.notes import why_text
 from lakeway.lakehouse.columns.shared import Learning, Misfit, Origin
 from lakeway.sql.types import storage_type, type_name
 
@@ -64,10 +64,7 @@ class TableColumns:
         """The rows with every column that has a type so far. Good only if `revision` stays."""
         names = [name or "_" for name in table.column_names]
         self._accept(tuple(names), origin)
-        arrays = [
-            each.chunk(0) if each.num_chunks == 1 else each.combine_chunks()
-            for each in table.columns
-        ]
+        arrays = list(map(as_array, table.columns))
         values, misfits = self._root.convert_fields(names, arrays, origin, typings)
         columns = {}
         for key, column in self._typed_columns(len(table) > 0).items():
@@ -105,21 +102,7 @@ class TableColumns:
         return pa.schema([self._field(key, each) for key, each in self._root.children.items()])
 
     def notes(self) -> list[str]:
-        notes = []
-        for path, reader in self._root.readers():
-            if (cell := reader.odd_cell) and reader.usual_reading:
-                usual = reader.usual_reading.type
-                most = "numbers" if is_number(usual) else f"of type {type_name(usual)}"
-                notes.append(
-                    f"Column {path} stays text because of {excerpt(cell.text)} at {cell.place}; "
-                    f"most of its values are {most}"
-                )
-            elif reader.has_short_years:
-                notes.append(
-                    f"Column {path} stays text, since {excerpt(reader.witnesses[0])} has no "
-                    "century. The option dateFormat, such as dd/MM/yy, would read it as a date"
-                )
-        return notes
+        return [note for path, reader in self._root.readers() if (note := why_text(path, reader))]
 
     def _column(self, name: str, field: pa.Field | None) -> Column:
         _, declared = self._declared.get(name.lower(), (name, None))

@@ -1,0 +1,33 @@
+"""Tell the user why a new column is text, where that may surprise."""
+
+import re
+
+import pyarrow as pa
+
+from lakeway.core.wording import excerpt
+from lakeway.formats.cells.parse import is_number
+from lakeway.lakehouse.columns.cell_reader import CellReader
+from lakeway.sql.types import type_name
+
+_NUMBER = r"-?\d[\d.,]*"
+_NEAR_MISSES = {
+    r"\d\d?([/.-])(\d\d?|[a-z]{3})\1\d\d(\s.*)?": (
+        "has no century. The option dateFormat, such as dd/MM/yy, would read it as a date"
+    ),
+    rf"-?[$€£¥] ?{_NUMBER}|{_NUMBER}( ?[$€£¥%]| [a-z]{{1,3}})": "has a unit",
+}
+
+
+def why_text(column: str, reader: CellReader) -> str | None:
+    if (cell := reader.odd_cell) and reader.usual_reading:
+        usual = reader.usual_reading.type
+        most = "numbers" if is_number(usual) else f"of type {type_name(usual)}"
+        return (
+            f"Column {column} stays text because of {excerpt(cell.text)} at {cell.place}; "
+            f"most of its values are {most}"
+        )
+    if reader.type == pa.string() and reader.witnesses:
+        for pattern, problem in _NEAR_MISSES.items():
+            if all(re.fullmatch(pattern, cell, re.IGNORECASE) for cell in reader.witnesses):
+                return f"Column {column} stays text, since {excerpt(reader.witnesses[0])} {problem}"
+    return None
