@@ -61,11 +61,13 @@ def test_output_keeps_values_whole(project):
     assert json.loads(as_json) == [row | {"s": 'é,"\x1b[2J', "s_2": 1}]
     as_csv = project.cli("sql", "-f", "q.sql", "--output", "csv").stdout
     assert as_csv.splitlines()[1] == '1.10,NaN,0.1,AA==,,"{""k"": [1]}","é,""\x1b[2J",1'
+    empty = project.cli("sql", "SELECT '' AS a, NULL AS b", "--output", "csv").stdout
+    assert empty == 'a,b\n"",\n'
     assert 'é,"\\x1b[2J' in project.cli("sql", "-f", "q.sql").stdout
 
 
 def test_a_table_shows_the_first_rows_and_csv_gives_all(project):
-    query = "SELECT * FROM range(1500)"
+    query = "-- all of them\nSELECT * FROM range(1500)"
     shown = project.cli("sql", query)
     assert (len(shown.stdout.splitlines()), "first 1,000 rows" in shown.stderr) == (1002, True)
     assert len(project.cli("sql", query, "--output", "csv").stdout.splitlines()) == 1501

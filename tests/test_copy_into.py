@@ -99,6 +99,22 @@ def test_a_select_list(project, table):
     assert project.rows()[0] == (10, "n1!", "1.csv", 3)
 
 
+def test_null_and_distinct_in_a_select_list(project, table):
+    select = "SELECT DISTINCT if(id IS DISTINCT FROM '1', true, NULL) AS other, NULL AS name, 0 AS id FROM 'in'"
+    project.sql(f"COPY INTO t FROM ({select}) FILEFORMAT = CSV {HEADER} {MERGE}")
+    assert project.rows("SELECT * FROM t ORDER BY other") == [(0, None, None), (0, None, True)]
+
+
+@pytest.mark.parametrize(
+    ("source", "clause"), [("y=1", "FILES = ('name=x/a.csv', 'gone.csv')"), ("y=1/*", "")]
+)
+def test_folders_below_the_source_give_columns(project, table, source, clause, caplog):
+    project.write("y=1/name=x/a.csv", "id\n1\n")
+    project.sql(f"COPY INTO t FROM '{source}' FILEFORMAT = CSV {clause} {HEADER}")
+    assert project.rows() == [(1, "x")]
+    assert ("gone.csv: no such file" in caplog.text) == bool(clause)
+
+
 def test_a_star_leaves_out_the_metadata(project, table):
     select = "SELECT *, _metadata.file_size AS size FROM 'in/1.csv'"
     project.sql(f"COPY INTO t FROM ({select}) FILEFORMAT = CSV {HEADER} {MERGE}")
@@ -128,6 +144,7 @@ def test_corrupt_files_are_counted(project):
         ("COPY INTO t FROM 'in'", "expected FILEFORMAT"),
         ("COPY INTO t FROM 'in' FILEFORMAT = XML", "unknown format"),
         ("COPY INTO t FROM 's3://bucket/x' FILEFORMAT = CSV", "local path or a volume"),
+        ("COPY INTO t FROM (SELECT *, 1 AS _c0 FROM 'in') FILEFORMAT = CSV", "two columns"),
         (COPY, "has _c0, _c1.*lacks id, name"),
         (f"{COPY} FILES = ('1.csv') PATTERN = '*'", "both FILES and PATTERN"),
         (f"{COPY} FORMAT_OPTIONS ('heder' = 'true')", "Did you mean header"),

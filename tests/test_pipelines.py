@@ -83,6 +83,22 @@ def test_a_value_stays_a_value_wherever_it_stands_in_sql(project, seed):
 
 
 @pytest.mark.parametrize(
+    ("sql", "rows"),
+    [
+        ("SELECT * FROM range(5) WHERE id IN ({{ [1, 2] }})", 2),
+        ("SELECT * FROM range(5) WHERE id NOT IN {{ [1, 2] }}", 3),
+        ("SELECT * FROM range(5) WHERE id NOT IN ({{ [] }})", 5),
+        ("SELECT explode({{ [1, 2] }})", 2),
+        ("{% set x %}{{ 1 }}{% endset %}SELECT 1 WHERE {{ x }} = '1' AND '{{ true }}' = 'true'", 1),
+    ],
+)
+def test_lists_and_captured_text_in_sql(project, sql, rows):
+    pipeline(project, f"activities:\n  a:\n    type: sql\n    sql: |\n      {sql}")
+    activity = project.run("p").activities["a"]
+    assert activity.output.get("rows") == rows, activity.error
+
+
+@pytest.mark.parametrize(
     ("afters", "status", "skipped"),
     [
         ({}, "failed", []),

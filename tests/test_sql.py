@@ -142,6 +142,65 @@ def test_every_type_can_be_stored(project):
     assert project.types("copy")["nested"] == "array<struct<`a b`:map<string,smallint>>>"
 
 
+@pytest.mark.parametrize("rewrite", ["DELETE FROM u WHERE id = 3", "OPTIMIZE u", "SELECT 1"])
+def test_rewriting_a_file_changes_none_of_its_values(project, rewrite):
+    """Each pair of values has equal bounds, as a log would round them."""
+    long, time, text = "12345678901234567890.1", "2026-01-05 10:00:00.00000", "x" * 200
+    project.sql(
+        f"""CREATE TABLE u (id INT, x DOUBLE, d DECIMAL(30,2), at TIMESTAMP, `a b` STRING);
+        INSERT INTO u VALUES (1, 'NaN', {long}1, '{time}1', '{text}1'), (3, 1, NULL, NULL, NULL),
+            (2, 1, {long}2, '{time}2', '{text}2');
+        INSERT INTO u VALUES (4, 1, {long}3, '{time}3', '{text}3')"""
+    )
+    query = "SELECT * FROM u WHERE id <> 3 ORDER BY id"
+    before = repr(project.rows(query))
+    project.sql(f"{rewrite}; UPDATE u SET id = id")
+    assert repr(project.rows(query)) == before
+    assert before.startswith("[(1, nan, Decimal('12345678901234567890.11')")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE u SET day = '2026-01-05'",
+        "MERGE INTO u USING (SELECT '1' AS id, '2026-01-05' AS DAY) s ON s.id = u.id "
+        "WHEN MATCHED THEN UPDATE SET *",
+        "MERGE INTO u USING (VALUES (1, '2026-01-05')) AS s(id, d) ON s.id = u.id "
+        "WHEN MATCHED AND CASE WHEN true THEN true END THEN UPDATE SET u.day = s.d",
+        "DELETE FROM u; MERGE INTO u USING t@v1 ON t.id = u.id "
+        "WHEN NOT MATCHED AND t.id = 1 THEN INSERT (id, day) VALUES (t.id, '2026-01-05')",
+    ],
+)
+def test_assigned_text_is_cast(project, statement):
+    project.sql(f"CREATE TABLE u (id INT, day DATE); INSERT INTO u VALUES (1, NULL); {statement}")
+    assert project.rows("u") == [(1, dt.date(2026, 1, 5))]
+
+
+@pytest.mark.parametrize("action", ["SET *", "SET tags = s.tags"])
+def test_schema_evolution_by_star_or_by_name(project, action):
+    source = "(SELECT 1 AS id, 'a' AS name, array(1) AS tags) AS s ON s.id = t.id"
+    merge = f"MERGE WITH SCHEMA EVOLUTION INTO t USING {source} WHEN MATCHED THEN UPDATE {action}"
+    assert project.rows(merge) == [(1, 1, 0, 0)]
+    project.sql("INSERT INTO t (id, tags) VALUES (4, array(1, NULL))")
+    assert [row[2] for row in project.rows()] == [[1], None, None, [1, None]]
+
+
+def test_a_delete_that_compares_whole_rows(project):
+    project.sql("INSERT INTO t VALUES (2, 'B')")
+    project.sql("DELETE FROM t WHERE hash(struct(t.*)) IN (SELECT hash(struct(*)) FROM s)")
+    assert project.rows() == UNCHANGED
+
+
+def test_a_view_keeps_its_columns(project):
+    project.sql(
+        """CREATE VIEW v (key COMMENT 'x', label) AS SELECT * FROM t;
+        CREATE VIEW w AS SELECT id + 1, upper(name), 'a.b' FROM t;
+        CREATE OR REPLACE TABLE t AS SELECT name, 0 AS extra, id FROM t"""
+    )
+    assert project.rows("v") == UNCHANGED
+    assert project.rows("w")[0] == (2, "A", "a.b")
+
+
 def test_add_columns_and_describe(project):
     project.sql("ALTER TABLE t ADD COLUMNS (at TIMESTAMP_NTZ COMMENT 'when', n DECIMAL(4,1))")
     assert project.rows("DESCRIBE TABLE t") == [
@@ -181,6 +240,8 @@ def test_optimize_and_vacuum(project):
     assert project.value("SELECT count(*) FROM t VERSION AS OF 1") == 3
     project.sql(f"{unchecked} VACUUM t RETAIN 0 HOURS")
     assert project.rows() == [*UNCHANGED, (4, "d")]
+    with pytest.raises(LakewayError, match="after VACUUM"):
+        project.sql("SELECT * FROM t VERSION AS OF 1")
     with pytest.raises(LakewayError):
         project.sql("RESTORE t TO VERSION AS OF 1")
 
@@ -197,7 +258,12 @@ def test_optimize_and_vacuum(project):
         ("SELECT 1;\n\nSELECT 1 / (id - 1) FROM t; SELECT 2", "line 3: .*zero"),
         ("SELEC 1", "Did you mean SELECT"),
         ("SELECT * FROM csv.`a.csv`", "COPY INTO"),
-        ("SELECT * FROM t VERSION AS OF 9", "9"),
+        ("SELECT * FROM t VERSION AS OF 9", "no version 9; its latest is 1"),
+        ("SELECT id, count(*) FROM t GROUP BY ALL", "do not run locally"),
+        ("SELECT * FROM IDENTIFIER('t')", "does not run locally"),
+        ("DELETE FROM t WHERE id IN (SELECT 1) AND rand() < 2", "rand.. cannot be used"),
+        ("CREATE TEMP VIEW t AS SELECT 1; DROP TABLE t", "is a temporary view"),
+        ("CREATE TABLE u (a INT, d DECIMAL(5,2)) PARTITIONED BY (d)", "cannot partition"),
         ("CREATE TABLE t (a INT)", "already exists"),
         ("CREATE TABLE nope.u (a INT)", "no schema main.nope"),
         ("CREATE TABLE u (a INT, A INT)", "two columns are named a"),
@@ -211,7 +277,7 @@ def test_optimize_and_vacuum(project):
         ("INSERT INTO t VALUES (1)", "gives 1 value a row, and needs 2"),
         ("INSERT INTO t VALUES ('x', 'y')", "'x'"),
         ("INSERT INTO t VALUES (3000000000, 'y')", "3000000000"),
-        ("UPDATE t SET id = 'x'", "cast `id`"),
+        ("UPDATE t SET id = 'x'", "'x'"),
         ("DELETE FROM t WHERE id > 0\0 AND false", "NUL|cannot read"),
         pytest.param("SELECT " + "+".join("1" * 5000), "chains more than", id="long"),
         ("UPDATE t SET id = 3000000000", "3000000000"),

@@ -135,7 +135,7 @@ def load(
     print_load(result, output)
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})  # A query may start with --.
 def sql(
     query: Annotated[
         str | None, Argument(metavar="QUERY", help="One statement or a script.")

@@ -1,14 +1,14 @@
 """Results on standard output: as a table for people, or as JSON or CSV for programs."""
 
 import base64
-import csv
 import datetime as dt
 import json
 import math
+import re
 import sys
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import pyarrow as pa
@@ -17,6 +17,7 @@ from lakeway.cli.terminal import bar, printable, say
 from lakeway.formats.cells.parse import is_number
 
 MAX_TABLE_ROWS = 1000
+_CSV_SPECIAL = re.compile(r'[",\r\n]')
 
 
 def print_rows(result: pa.Table | pa.RecordBatchReader, output: str, null: str = "NULL") -> None:
@@ -26,9 +27,7 @@ def print_rows(result: pa.Table | pa.RecordBatchReader, output: str, null: str =
     if output == "json":
         _print_json_rows(_distinct(names), rows)
     elif output == "csv" and names:
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(names)
-        writer.writerows([_text(value, "") for value in row] for row in rows)
+        sys.stdout.writelines(",".join(map(_csv_field, row)) + "\n" for row in chain([names], rows))
     elif names:
         _print_table(reader.schema, list(islice(rows, MAX_TABLE_ROWS)), null)
         if next(rows, None):
@@ -49,6 +48,13 @@ def _print_json_rows(names: list[str], rows: Iterator[tuple[Any, ...]]) -> None:
         print(before + json.dumps(record, ensure_ascii=False), end="")
         before = ",\n  "
     print("[]" if before.startswith("[") else "\n]")
+
+
+def _csv_field(value: Any) -> str:
+    """Empty text is quoted, which sets it apart from NULL."""
+    text = _text(value, "")
+    needs_quotes = value == "" or _CSV_SPECIAL.search(text)
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
 def _print_table(schema: pa.Schema, rows: list[tuple[Any, ...]], null: str) -> None:

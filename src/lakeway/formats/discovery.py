@@ -21,8 +21,9 @@ class Finder:
     project: Path
     options: FileOptions
     pattern: str | None = None  # a glob for paths below a folder
-    # Whether key=value folders count even where the source itself names them.
-    partitions_in_source: bool = True
+    # Only key=value folders below this one count. By default, those that end the source do too.
+    partition_base: Path | None = None
+    missing: list[str] = field(default_factory=list)  # files that the options let be absent
     unsearched: list[str] = field(default_factory=list)  # folders that were passed over
 
     def find(self, source: Path) -> list[SourceFile]:
@@ -38,6 +39,7 @@ class Finder:
         base, glob = Path(*parts[:fixed]), "/".join(parts[fixed:])
         if not base.is_dir():
             if self.options.ignore_missing_files and base.parent.is_dir() and base.suffix:
+                self.missing.append(self.name_of(base))
                 return []
             raise self._not_found(base)
         if (base / "_delta_log").is_dir():
@@ -63,11 +65,14 @@ class Finder:
     def _folder(self, path: Path) -> "_Folder":
         # However the folder is spelt, its files must keep the names that they were loaded under.
         typed, path = Path(os.path.normpath(path)), path.resolve()
-        keys = takewhile(lambda part: "=" in part, reversed(typed.parts))
+        keys: Iterator[str] = takewhile(lambda part: "=" in part, reversed(typed.parts))
+        if self.partition_base:
+            below = typed.parts[len(Path(os.path.normpath(self.partition_base)).parts) :]
+            keys = (part for part in reversed(below) if "=" in part)
         partitions = dict(map(_partition, reversed(list(keys))))
         name = self.name_of(path)
         prefix = "" if name == "." else name.rstrip("/") + "/"
-        return _Folder(str(path), prefix, partitions if self.partitions_in_source else {})
+        return _Folder(str(path), prefix, partitions)
 
     def _walk(
         self, folder: "_Folder", below: str, selection: "_Selection | None"

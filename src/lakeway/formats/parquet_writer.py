@@ -51,7 +51,11 @@ class ParquetFileWriter:
         self._writer.write_table(table)
 
     def _open(self, sample: pa.Table) -> pq.ParquetWriter:
-        simple = {f.name: sample[f.name][:4096] for f in self.schema if not f.type.num_fields}
+        simple = {
+            f.name: sample[f.name][:4096]
+            for f in self.schema
+            if not f.type.num_fields and f.type != pa.null()
+        }
         distinct = {name: pc.count_distinct(values).as_py() for name, values in simple.items()}
         return pq.ParquetWriter(
             self._sink,

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.parquet as pq
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import FileFormat
 from lakeway.formats.contents import SourceFile
+from lakeway.formats.globs import is_glob
 from lakeway.formats.options import Options, option_key
 from lakeway.formats.parquet import Parquet
 from lakeway.formats.parquet_writer import new_file_path, write_files
@@ -22,6 +24,7 @@ from lakeway.lakehouse.load.reading import Staged, stage_files
 from lakeway.lakehouse.load.settings import LoadSettings
 from lakeway.lakehouse.load.staging import Progress
 from lakeway.sql.copy_into import CopyInto
+from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column, quote
 from lakeway.targets.protocol import Session, TableWrite, Target
@@ -88,13 +91,19 @@ class _CopyLoader(Loader):
     session: Session
 
     bad_row_remedy = "The format option mode, DROPMALFORMED or PERMISSIVE, would load the rest."
-    partitions_in_source = False
+
+    def partition_base(self) -> Path:
+        source = self.target.local_path(self.statement.source)
+        return Path(*takewhile(lambda part: not is_glob(part), source.parts))
 
     def evolution(self, existing: pa.Schema, format_: FileFormat) -> Evolution:
         merges = self.settings.to.merge_schema
         if not existing.names and not merges:
             raise LakewayError(f"{self.table} has no columns yet", remedy=_MERGE_REMEDY)
         omits = merges or format_.merge_schema or bool(self.statement.columns)
+        if not format_.has_column_names:
+            remedy = "Set the format option header, or load BY POSITION or into a column list."
+            return Evolution(merges, omits, remedy)
         return Evolution(merges, omits, _MERGE_REMEDY)
 
     def layout(
@@ -115,11 +124,10 @@ class _CopyLoader(Loader):
         if not raw.loaded:
             return raw
         rows = self.session.execute(self._query(raw))
+        require_distinct(rows.schema.names)
         # This file gives the columns even if the query has no rows.
         paths = [_empty_file(write.folder, rows.schema), *write_files(write.folder, rows)]
-        selected = [
-            SourceFile.at(str(path), f"the SELECT's rows ({at})") for at, path in enumerate(paths)
-        ]
+        selected = [SourceFile.at(str(path), "the SELECT's result") for path in paths]
         as_parquet = Parquet.parse({"mode": format_.mode, "mergeSchema": format_.merge_schema})
         staged = super().stage(write, as_parquet, selected)
         return replace(
@@ -149,11 +157,12 @@ class _CopyLoader(Loader):
 
     def _query(self, raw: Staged) -> str:
         cursor = Cursor(self.statement.select_list or "")
+        quantifier = cursor.accept("DISTINCT", "ALL") or ""
         visible = ", ".join(quote(name) for name in raw.schema.names if name != METADATA_COLUMN)
         items = [
             visible if item == "*" else item for item in cursor.separated(lambda: cursor.until(","))
         ]
-        return f"SELECT {', '.join(items)} FROM {self.session.staged_rows(raw.paths)}"
+        return f"SELECT {quantifier} {', '.join(items)} FROM {self.session.staged_rows(raw.paths)}"
 
 
 def _empty_file(folder: Path, schema: pa.Schema) -> Path:

@@ -32,8 +32,7 @@ def read_copy_into(cursor: Cursor) -> CopyInto:
         statement.columns = cursor.bracketed(cursor.identifier)
     cursor.expect("FROM")
     if cursor.accept("( SELECT"):
-        statement.select_list = cursor.until("FROM")
-        cursor.expect("FROM")
+        statement.select_list = _read_select_list(cursor)
     statement.source = cursor.string()
     if cursor.sees("WITH"):
         raise LakewayError(
@@ -49,6 +48,15 @@ def read_copy_into(cursor: Cursor) -> CopyInto:
         _read_clause(cursor, statement)
     _check(statement)
     return statement
+
+
+def _read_select_list(cursor: Cursor) -> str:
+    parts = [cursor.until("FROM")]
+    cursor.expect("FROM")
+    while parts[-1].upper().split()[-2:] in (["IS", "DISTINCT"], ["NOT", "DISTINCT"]):
+        parts.append(cursor.until("FROM"))
+        cursor.expect("FROM")
+    return " FROM ".join(parts)
 
 
 def _read_clause(cursor: Cursor, statement: CopyInto) -> None:

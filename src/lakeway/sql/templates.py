@@ -19,19 +19,23 @@ def render_sql(template: str, scope: Scope) -> str:
     values: list[object] = []
 
     def hold(value: object) -> str:
-        values.append(value)
+        # Text that {% set %} captured holds the markers of its own values.
+        values.append(type(value)(as_text(value)) if isinstance(value, str) else value)
         return f"{prefix}{len(values) - 1}_"
 
     def as_text(text: str) -> str:
-        return marker.sub(lambda match: str(values[int(match[1])]), text)
+        return marker.sub(lambda match: _spelt(values[int(match[1])]), text)
 
-    def fill(token: Token) -> str:
+    def fill(token: Token, before: list[str]) -> str:
         if token.kind == "string":
             return literal(as_text(string_value(token.text)))
         if token.kind == "quoted":
             return quote(as_text(unquote(token.text)))
         if whole := marker.fullmatch(token.text):
             value = values[int(whole[1])]
+            if isinstance(value, list) and before in (["IN", "("], [*before[:1], "IN"]):
+                items = ", ".join(map(literal, value)) or "SELECT NULL WHERE FALSE"
+                return items if before[-1] == "(" else f"({items})"
             is_name = isinstance(value, Identifier)
             return ".".join(map(quote, split_name(str(value)))) if is_name else literal(value)
         raise LakewayError(
@@ -40,9 +44,16 @@ def render_sql(template: str, scope: Scope) -> str:
         )
 
     sql = render(template, scope, hold)
-    pieces, position = [], 0
+    pieces, position, before = [], 0, ["", ""]
     for token in tokenize(sql):
         if prefix in token.text:
-            pieces += [sql[position : token.start], fill(token)]
+            pieces += [sql[position : token.start], fill(token, before)]
             position = token.end
+        before = [before[1], token.text.upper()]
     return "".join(pieces) + sql[position:]
+
+
+def _spelt(value: object) -> str:
+    if value is None:
+        raise LakewayError("a value inside quotes is NULL", remedy="Write it without the quotes.")
+    return str(value).lower() if isinstance(value, bool) else str(value)

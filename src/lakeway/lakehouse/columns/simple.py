@@ -108,7 +108,7 @@ def mismatch(path: str, origin: Origin, found: pa.DataType, expected: pa.DataTyp
         f"column {path} is {type_name(storage_type(found))} here, "
         f"but {type_name(expected)} in the table or an earlier file",
         place=origin.file,
-        remedy="To convert the values, declare the column's type under `columns` (--column).",
+        remedy="To convert it, declare its type in `columns` (--column), or CAST it in COPY INTO.",
     )
 
 

@@ -39,7 +39,6 @@ class Loader:
     progress: Progress
 
     bad_row_remedy = "To load the other rows, set on_bad_rows (--on-bad-rows) to quarantine."
-    partitions_in_source = True
 
     def run(self) -> LoadResult:
         started = time.perf_counter()
@@ -55,7 +54,7 @@ class Loader:
     def _load(self, write: TableWrite, result: LoadResult) -> None:
         settings, overwrites = self.settings, self.settings.to.mode == "overwrite"
         options = FileOptions.among(settings.options)
-        finder = Finder(self.project, options, settings.pattern, self.partitions_in_source)
+        finder = Finder(self.project, options, settings.pattern, self.partition_base())
         selection = select(settings, list(map(self.target.local_path, settings.source)), finder)
         state = TableState() if overwrites else write.state()
         todo = pending(selection.files, state, settings, str(self.table))
@@ -100,6 +99,9 @@ class Loader:
         return stage_files(
             files, new_converter, policy, folder, self.progress, may_adopt=not self.validates
         )
+
+    def partition_base(self) -> Path | None:
+        return None
 
     def policy(self, format_: FileFormat) -> BadRowPolicy:
         quarantines = self.settings.on_bad_rows == "quarantine"

@@ -45,15 +45,15 @@ def stage_files(
         converter = new_converter()
         try:
             adoption = Adoption(converter, files if may_adopt else [])
-            adopted = {file.name for file in adoption.files()}
+            adopted = {file.path for file in adoption.files()}
             staging = Staging(converter, policy, folder, progress)
-            staging.run([file for file in files if file.name not in adopted])
+            staging.run([file for file in files if file.path not in adopted])
             if len(adoption.files()) < len(adopted):  # Another file widened a column.
                 may_adopt = False
                 continue
             adoption.copy(folder, progress)
             read = staging.files_with_content | adopted
-            loaded = {file.name: _record(file) for file in files if file.name in read}
+            loaded = {file.name: _record(file) for file in files if file.path in read}
             break
         except UnreadableFileError as error:
             options = converter.format

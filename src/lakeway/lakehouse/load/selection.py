@@ -33,13 +33,18 @@ class Pending:
 def select(settings: LoadSettings, sources: Sequence[Path], finder: Finder) -> Selection:
     files = list({file.name: file for source in sources for file in finder.find(source)}.values())
     notes = []
+    if finder.missing:
+        notes.append(f"Skipped {listing(finder.missing, 3)}: no such file")
     if finder.unsearched:
         notes.append(
             f"Did not look inside {listing(finder.unsearched, 3)}. "
             "The option recursiveFileLookup would"
         )
     if not files:
-        return Selection(None, [], [*notes, f"No file matches {listing(settings.source)}"])
+        wanted = " with the pattern ".join(
+            filter(None, [listing(settings.source), settings.pattern])
+        )
+        return Selection(None, [], [*notes, f"No file matches {wanted}"])
     if settings.format:
         return Selection(format_named(settings.format).parse(settings.options), files, notes)
     format_, known = _format_by_extension(files)

@@ -161,7 +161,7 @@ class Staging:
             read = 0
             for chunk in self._chunks(file):
                 batch.chunks.append(chunk)
-                self.files_with_content.add(file.name)
+                self.files_with_content.add(file.path)
                 self.notes.update(dict.fromkeys(chunk.notes))
                 size, read = size + chunk.size, read + chunk.size
                 if size >= BLOCK_SIZE * 3 // 4 or len(batch.chunks) >= _MAX_CHUNKS:

@@ -14,11 +14,10 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable
 
 from lakeway.formats.parquet_writer import new_file_path, write_files
-from lakeway.targets.local.delta_log import Action, now_ms
+from lakeway.targets.local.delta_log import COLUMNS_WITH_STATISTICS, Action, now_ms
 
 PartitionValues = dict[str, str | None]
 
-_COLUMNS_WITH_STATISTICS = 32  # Delta's default
 _MAX_STRING_BOUND = 64
 
 
@@ -143,7 +142,7 @@ def _partition_text(values: pa.Array) -> pa.Array:
 def _statistics(footer: pq.FileMetaData) -> dict[str, Any]:
     groups = [footer.row_group(index) for index in range(footer.num_row_groups)]
     low, high, nulls = {}, {}, {}
-    for index in range(min(footer.num_columns, _COLUMNS_WITH_STATISTICS)):
+    for index in range(min(footer.num_columns, COLUMNS_WITH_STATISTICS)):
         column = footer.schema.column(index)
         chunks = [group.column(index).statistics for group in groups]
         if column.path != column.name or not all(each and each.has_null_count for each in chunks):

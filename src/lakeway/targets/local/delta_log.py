@@ -6,6 +6,7 @@ can neither add files and change the schema in one commit, nor create a table wi
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,10 +20,14 @@ from deltalake.exceptions import DeltaError
 
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import listing
+from lakeway.sql.names import quote
+from lakeway.sql.types import storage_type
 
 Action = dict[str, dict[str, Any]]
 
 CHECKPOINT_INTERVAL = 25
+COLUMNS_WITH_STATISTICS = 32  # Delta's default
+_STATISTICS = "delta.dataSkippingStatsColumns"
 # Table features that ask nothing of a writer that only adds and removes whole files.
 _HARMLESS_FEATURES = {
     "appendOnly",
@@ -52,7 +57,11 @@ def open_table(folder: Path) -> DeltaTable:
 
 
 def arrow_schema(table: DeltaTable) -> pa.Schema:
-    return pa.schema(table.schema().to_arrow())
+    """The engine may declare that elements or fields are never NULL, which no user asked for."""
+    return pa.schema(
+        field.with_type(storage_type(field.type)) if "not null" in str(field.type) else field
+        for field in pa.schema(table.schema().to_arrow())
+    )
 
 
 def now_ms() -> int:
@@ -79,11 +88,31 @@ def definition_actions(
         "format": {"provider": "parquet", "options": {}},
         "schemaString": schema_json,
         "partitionColumns": list(partition_by),
-        "configuration": dict(properties or {}),
+        "configuration": {
+            **(properties or {}),
+            _STATISTICS: _columns_with_statistics(schema, partition_by),
+        },
         "createdTime": old.created_time if old else now_ms(),
     }
     needs_ntz = 'ype":"timestamp_ntz"' in schema_json  # as type, elementType or valueType
     return [*protocol_actions(table, needs_ntz), {"metaData": metadata}]
+
+
+def _columns_with_statistics(schema: pa.Schema, partition_by: Sequence[str]) -> str:
+    """Those whose bounds the log holds exactly. The engine reads equal bounds as a constant.
+
+    A double's bounds leave out NaN, and a long decimal's are rounded.
+    """
+    types = pa.types
+    exact = [
+        field.name
+        for field in schema
+        if types.is_integer(field.type)
+        or types.is_temporal(field.type)
+        or field.type == pa.string()
+        if field.name not in partition_by and re.fullmatch(r"[\w ]+", field.name)
+    ]
+    return ",".join(map(quote, exact[:COLUMNS_WITH_STATISTICS]))
 
 
 def protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:

@@ -16,6 +16,25 @@ _CALL = re.compile(r" \(\w+; \w+[^()]*(?:\([^()]*\))?[^()]*\)\.?(?: Vendor code:
 _UNKNOWN_COLUMN = re.compile(r"attribute ObjectName\(\[(.*?)\]\) is missing from the schema.*")
 _AMBIGUOUS_COLUMN = re.compile(r"ambiguous attribute: ObjectName\(\[(.*?)\]\).*")
 _SYNTAX = re.compile(r"found (.+?) at \d+:\d+ expected.*", re.DOTALL)
+_KNOWN = {
+    r"expected final version (\d+), replay reached (\d+)": (
+        r"the table has no version \1; its latest is \2",
+        "DESCRIBE HISTORY lists them.",
+    ),
+    r"(?s)Parquet error.*(not found|No such file)": (
+        "a data file of this version of the table is gone, as it is after VACUUM",
+        "Read a later version.",
+    ),
+    "MERGE_CARDINALITY_VIOLATION": (
+        "more than one source row matches the same row of the target",
+        "Reduce the source to one row for each key.",
+    ),
+    "__sail_default_column_value__": ("DEFAULT does not run locally", "Give the value, or NULL."),
+    r'(?i)attribute ObjectName\(\[Identifier\("all"\)\]\)': (
+        "GROUP BY ALL and ORDER BY ALL do not run locally",
+        "List the columns.",
+    ),
+}
 
 
 class UnknownColumnError(LakewayError):
@@ -27,6 +46,9 @@ class UnknownColumnError(LakewayError):
 def explain(message: str) -> LakewayError:
     root = message.strip().rpartition("\ncaused by\n")[2]
     cause = _CALL.sub("", _WRAPPING.sub("", root))
+    for pattern, (known, remedy) in _KNOWN.items():
+        if match := re.search(pattern, cause):
+            return LakewayError(match.expand(known), remedy=remedy)
     if unknown := _UNKNOWN_COLUMN.search(cause):
         return UnknownColumnError(_dotted(unknown[1]))
     if ambiguous := _AMBIGUOUS_COLUMN.search(cause):

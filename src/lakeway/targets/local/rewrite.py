@@ -58,6 +58,13 @@ class Rewriter:
         edits = [edit for table in tables for edit in self._table_edits(sql, table, aliases)]
         return _apply(sql, edits + list(self._qualifier_edits(tree, aliases)))
 
+    def alias_of(self, source: str) -> tuple[str, bool]:
+        """The name that what follows FROM goes by, and whether it is just a table's name."""
+        sql = f"SELECT * FROM {source}"
+        found = _parse(_apply(sql, list(self._shorthands(sql)))).args["from_"].this
+        is_bare = isinstance(found, exp.Table) and not found.alias and not found.args.get("version")
+        return found.alias_or_name or "source", is_bare
+
     def _shorthands(self, sql: str) -> Iterator[_Edit]:
         """`t@v3`, and the functions that give the current catalog and schema."""
         if not re.search("@|current_", sql, re.IGNORECASE):
@@ -149,8 +156,8 @@ class Rewriter:
         enclosing = (*self.enclosing_views, name)
         inner = Rewriter(self.folders, view.namespace, temporary, enclosing, self.tables_read)
         query = f"({inner.rewrite(view.query)}\n)"
-        columns = ", ".join(map(quote, view.columns))
-        return f"(SELECT * FROM {query} AS v({columns}))" if columns else query
+        columns = (f"{quote(own)} AS {quote(name)}" for name, own in view.columns.items())
+        return f"(SELECT {', '.join(columns) or '*'} FROM {query})"
 
 
 def _parse(sql: str) -> exp.Expr:
@@ -173,6 +180,8 @@ def _is_path(table: exp.Table) -> bool:
 
 def _is_stored(table: exp.Table) -> bool:
     """Whether this names a table or a view, rather than a function or a WITH clause's query."""
+    if isinstance(table.this, exp.Func) and table.this.name.upper() == "IDENTIFIER":
+        raise LakewayError("IDENTIFIER() does not run locally", remedy="Write the name itself.")
     if not isinstance(table.this, exp.Identifier) or table.find_ancestor(exp.Hint):
         return False
     if table.db or (isinstance(table.parent, exp.Merge) and table.arg_key == "this"):

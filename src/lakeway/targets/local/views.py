@@ -14,7 +14,8 @@ FORMAT_VERSION = 1
 class View:
     query: str
     namespace: Namespace  # in which its short names are found
-    columns: list[str] = field(default_factory=list)
+    # Its columns, fixed when it was made, each with its name in the query.
+    columns: dict[str, str] = field(default_factory=dict)
     comment: str | None = None
 
     @classmethod

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
+from deltalake import DeltaTable
 
 from lakeway.core.errors import LakewayError
 from lakeway.sql.names import TableName
-from lakeway.sql.types import storage_type
+from lakeway.sql.types import storage_type, type_name
 from lakeway.targets.local import data_files, delta_log
 from lakeway.targets.local.delta_log import Action
 from lakeway.targets.local.folders import Folders
@@ -55,11 +57,18 @@ class LocalWrite:
         self.name = name
         self.folder = staging
         self.path = folders.path(name)
-        exists = folders.kind_of(name) is not None
-        if exists:
-            folders.require_table(name)
-        self.delta = delta_log.open_table(self.path) if exists else None
-        self.manifests = Manifests(self.path, self.delta)
+        self._folders = folders
+
+    @cached_property
+    def delta(self) -> DeltaTable | None:
+        if self._folders.kind_of(self.name) is None:
+            return None
+        self._folders.require_table(self.name)
+        return delta_log.open_table(self.path)
+
+    @cached_property
+    def manifests(self) -> Manifests:
+        return Manifests(self.path, self.delta)
 
     @cached_property
     def table(self) -> TableInfo | None:
@@ -114,16 +123,17 @@ class LocalWrite:
                 "numOutputRows": sum(map(data_files.row_count, added)),
             },
         }
-        delta_log.commit(self.path, self._next_version, change.operation, info, actions + added)
+        self._commit(change.operation, info, actions + added)
 
     def allow_timestamp_ntz(self) -> None:
         actions = delta_log.protocol_actions(self.delta, needs_ntz=True)
-        delta_log.commit(self.path, self._next_version, "UPGRADE PROTOCOL", {}, actions)
-        self.delta = delta_log.open_table(self.path)
+        self._commit("UPGRADE PROTOCOL", {}, actions)
 
-    @property
-    def _next_version(self) -> int:
-        return self.delta.version() + 1 if self.delta else 0
+    def _commit(self, operation: str, info: dict[str, Any], actions: list[Action]) -> None:
+        version = self.delta.version() + 1 if self.delta else 0
+        delta_log.commit(self.path, version, operation, info, actions)
+        for stale in ("delta", "manifests", "table", "_live_files"):
+            vars(self).pop(stale, None)
 
     def _add(
         self, files: Sequence[Path], schema: pa.Schema, partition_by: Sequence[str]
@@ -180,9 +190,12 @@ class LocalWrite:
 def _check_partitioning(schema: pa.Schema, columns: Sequence[str]) -> None:
     for column in columns:
         type_ = schema.field(column).type
-        if type_.num_fields or type_ == pa.binary():
+        # The engine writes a negative fraction's partition value wrongly.
+        has_fractions = pa.types.is_floating(type_) or (pa.types.is_decimal(type_) and type_.scale)
+        if type_.num_fields or type_ == pa.binary() or has_fractions:
             raise LakewayError(
-                f"{column} cannot partition a table", remedy="Choose a simple column."
+                f"{column} is {type_name(type_)}, which cannot partition a local table",
+                remedy="Choose a column of text, whole numbers, dates or times.",
             )
     if columns and len(columns) == len(schema):
         raise LakewayError("a table cannot be partitioned by all of its columns")

@@ -29,20 +29,28 @@ class Context:
     def table_name(self, cursor: Cursor) -> TableName:
         return self.namespace.table_name(cursor.name())
 
-    def existing_table(self, cursor: Cursor) -> TableName:
+    def stored_name(self, cursor: Cursor) -> TableName:
+        """A temporary view hides the table of the same name."""
         parts = cursor.name()
         if len(parts) == 1 and parts[0].lower() in self.temporary_views:
-            raise LakewayError(f"{parts[0]} is a temporary view", remedy="Name a table.")
-        name = self.namespace.table_name(parts)
+            remedy = "Drop it with DROP VIEW, or give the table's schema too."
+            raise LakewayError(f"{parts[0]} is a temporary view", remedy=remedy)
+        return self.namespace.table_name(parts)
+
+    def existing_table(self, cursor: Cursor) -> TableName:
+        name = self.stored_name(cursor)
         self.folders.require_table(name)
         return name
+
+    def rewriter(self) -> Rewriter:
+        return Rewriter(self.folders, self.namespace, self.temporary_views)
 
     def writing(self, name: TableName) -> AbstractContextManager[LocalWrite]:
         return writing(self.folders, name)
 
     def query(self, sql: str, prefix: tuple[str, str] = ("", "")) -> pa.RecordBatchReader:
         """Run SQL on the engine. `prefix` swaps the statement's first words after the rewrite."""
-        rewriter = Rewriter(self.folders, self.namespace, self.temporary_views)
+        rewriter = self.rewriter()
         try:
             return engine().query(rewriter.rewrite(sql).replace(*prefix, 1))
         except UnknownColumnError as error:

@@ -11,9 +11,8 @@ from lakeway.formats.parquet_writer import write_files
 from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column
-from lakeway.sql.types import type_name
+from lakeway.targets.local.statements.changes import cast, require_columns
 from lakeway.targets.local.statements.context import Context, counts, read_query
-from lakeway.targets.local.statements.rows import require_columns
 from lakeway.targets.local.write import LocalWrite
 from lakeway.targets.protocol import Change
 
@@ -36,7 +35,7 @@ def insert(context: Context, cursor: Cursor) -> pa.Table:
             _require_width(len(context.columns_of(query)), targets)
         aliases = {column: f"c{position}" for position, column in enumerate(names)}
         casts = (
-            f"{_cast(aliases.get(field.name, 'NULL'), field)} AS v{position}"
+            f"{cast(aliases.get(field.name, 'NULL'), field)} AS v{position}"
             for position, field in enumerate(schema)
         )
         source = f"({values or query}\n) AS v({', '.join(aliases.values())})"
@@ -78,11 +77,7 @@ def _typed_values(query: str, targets: list[pa.Field]) -> str | None:
         return None
     for row in rows:
         _require_width(len(row), targets)
-    return "VALUES " + ", ".join(f"({', '.join(map(_cast, row, targets))})" for row in rows)
-
-
-def _cast(value: str, field: pa.Field) -> str:
-    return f"CAST({value} AS {type_name(field.type)})"
+    return "VALUES " + ", ".join(f"({', '.join(map(cast, row, targets))})" for row in rows)
 
 
 def _require_width(width: int, targets: list[pa.Field]) -> None:

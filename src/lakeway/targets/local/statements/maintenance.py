@@ -81,7 +81,7 @@ def optimize(context: Context, cursor: Cursor) -> pa.Table:
 def vacuum(context: Context, cursor: Cursor) -> pa.Table:
     cursor.expect("VACUUM")
     name = context.existing_table(cursor)
-    cursor.accept("FULL")
+    cursor.accept("FULL", "LITE")
     hours = None
     if cursor.accept("RETAIN"):
         hours = cursor.integer()

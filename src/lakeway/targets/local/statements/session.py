@@ -16,8 +16,9 @@ from lakeway.targets.local.statements import (
     describe,
     insert,
     maintenance,
-    rows,
+    merge,
     tables,
+    update,
     views,
 )
 from lakeway.targets.local.statements.context import QUERY_STARTS, Context, read_query
@@ -110,9 +111,9 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(views.CREATE_PHRASES, views.create),
     "DROP VIEW": views.drop,
     "INSERT": insert.insert,
-    "UPDATE": rows.update,
-    "DELETE": rows.delete,
-    "MERGE": rows.merge,
+    "UPDATE": update.update,
+    "DELETE": update.delete,
+    "MERGE": merge.merge,
     **dict.fromkeys(["DESCRIBE", "DESC"], describe.describe),
     "SHOW": describe.show,
     "RESTORE": maintenance.restore,

@@ -11,10 +11,10 @@ from lakeway.sql.create_table import read_column, read_create_table, require_dis
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column
 from lakeway.sql.types import storage_type, type_name
+from lakeway.targets.local.statements.changes import schema_of
 from lakeway.targets.local.statements.containers import already_exists
 from lakeway.targets.local.statements.context import Context, read_query
 from lakeway.targets.local.statements.insert import inserted, stage
-from lakeway.targets.local.statements.rows import schema_of
 from lakeway.targets.local.write import LocalWrite, locked
 from lakeway.targets.protocol import Change, TableState
 
@@ -83,7 +83,7 @@ def truncate(context: Context, cursor: Cursor) -> None:
 def drop(context: Context, cursor: Cursor) -> None:
     cursor.expect("DROP TABLE")
     may_be_missing = cursor.accept("IF EXISTS")
-    name = context.table_name(cursor)
+    name = context.stored_name(cursor)
     cursor.accept("PURGE")
     cursor.expect_end()
     with locked(context.folders, name):
