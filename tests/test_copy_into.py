@@ -47,6 +47,10 @@ def test_databricks_defaults_and_result(project):
     assert project.rows() == [("01", 'x"y'), ("2;3", " z"), ("id", "name")]
     assert project.rows(COPY) == [(0, 0, 0)]
     assert project.rows(f"{COPY} COPY_OPTIONS ('force' = 'true')") == [(3, 3, 0)]
+    project.sql("RESTORE t TO VERSION AS OF 0; VACUUM t")
+    assert project.types() == {}
+    assert project.rows(f"{COPY} {MERGE}") == [(3, 3, 0)]
+    assert len(project.rows()) == 3
 
 
 @pytest.fixture
@@ -100,7 +104,8 @@ def test_a_select_list(project, table):
 
 
 def test_null_and_distinct_in_a_select_list(project, table):
-    select = "SELECT DISTINCT if(id IS DISTINCT FROM '1', true, NULL) AS other, NULL AS name, 0 AS id FROM 'in'"
+    select = """SELECT DISTINCT if(id IS DISTINCT FROM '1', true, NULL) AS other,
+        NULL AS name, 0 AS id FROM 'in'"""
     project.sql(f"COPY INTO t FROM ({select}) FILEFORMAT = CSV {HEADER} {MERGE}")
     assert project.rows("SELECT * FROM t ORDER BY other") == [(0, None, None), (0, None, True)]
 

@@ -33,6 +33,8 @@ AS_PEOPLE_SAVE_IT = {
     "title": "Sales, spring\n\n" + CLEAN,
     "title with no gap": "Sales in spring\n" + SEMICOLONS,
     "padded title": "Sales,,,\n,,,\n" + CLEAN,
+    "title as wide as the table": "Sales,in,spring,now\n\n" + CLEAN,
+    "end of file mark": CLEAN + "\x1a",
     "export details": "By,Anna,Oslo\nOn,2026-01-01\n\n" + CLEAN,
     "spaces around names": CLEAN.replace("id,name", " id , name "),
     "space after separators": CLEAN.replace(",", ", ").replace(",  Jr", ", Jr"),
@@ -93,6 +95,21 @@ def test_names_are_made_distinct_and_years_may_head_columns(project):
     assert list(project.types()) == ["_c0", "Name", "name_2", "2025", "2026"]
 
 
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("item;n;price, net\nA;1;1,50\nB;2;2,75\n", ["item", "n", "price, net"]),
+        ("Last, First\tage\nSmith, J\t4\n", ["Last, First", "age"]),
+        (",My report,\n,,\n,k,v\n,a,1\n", ["k", "v"]),
+        ("land,2020,2021,total,\nNO,,5,5,\n", ["land", "2020", "2021", "total"]),
+        ("name,score\n\nAnn,absent\n\nBo,5\n", ["name", "score"]),
+    ],
+)
+def test_the_header_is_found(project, text, names):
+    project.load_text(text)
+    assert list(project.types()) == names
+
+
 def test_a_header_alone_makes_an_empty_table(project):
     assert project.load_text("id,name\n").rows == 0
     project.load_text("id,name\n1,x\n", "more.csv")
@@ -108,6 +125,11 @@ def test_a_header_alone_makes_an_empty_table(project):
         ('a,b,c\n1,"open,3\n2,"also,4\n', r"line 2: a quoted field is never closed"),
         ("a,b\n1,x\n2,blå\n".encode("cp1252"), r"line 3: the text is not UTF-8.*encoding"),
         ("a,b\n1,x\n".encode("utf-16"), r"not UTF-8.*utf-16"),
+        ("a,b\n1,x\n".encode("utf-16-le"), r"utf-16"),
+        ('a,b\n1,"say \\"hi\\""\n', r"line 2: .*option escape"),
+        ("Full name\nSmith, John\nDoe, Jane\n", r"or it is the header"),
+        ("name,,,city\nAnn,a,b,Oslo\nCy,7,f,Bern\nBo,c,d,Rome\n", r"or it is the header"),
+        ("Ann,2020-01-01,2021-01-01\nBo,2019-01-01,2022-01-01\n", r"looks like data"),
         ("1,Anna\n2,Bo\n", r"looks like data.*header"),
         ("name\nSmith, John\nDoe, Jane\n", r"is a title .* or it is the header.*skipRows"),
     ],

@@ -191,6 +191,22 @@ def test_a_file_is_rewritten_when_another_widens_its_column(project):
     assert project.rows("SELECT count(id), sum(v) FROM t") == [(1025, 2**40 + 1024)]
 
 
+@pytest.mark.parametrize("with_column", [1, 2])
+def test_a_folder_may_fill_a_column_that_other_files_have(project, with_column):
+    for p in (1, 2):
+        parquet(
+            project, f"in/p={p}/a.parquet", {"id": [p]} | ({"p": [p]} if p == with_column else {})
+        )
+    project.load("in", "t")
+    assert project.rows() == [(1, 1), (2, 2)]
+
+
+def test_bounds_in_a_parquet_file_do_not_hide_nan(project):
+    name = parquet(project, "a.parquet", large_columns() | {"x": [1.0, float("nan")] * 512})
+    project.load(name, "t")
+    assert project.value("SELECT count(*) FROM t WHERE x > 5") == 512
+
+
 def test_avro_unions_and_named_types(project):
     point = {"type": "record", "name": "Point", "fields": [{"name": "x", "type": ["int", "long"]}]}
     fields = {
@@ -261,6 +277,15 @@ def test_a_workbook_needs_no_options(project, workbook):
         (2, "1234", None, dt.date(2026, 3, 5), False),
     ]
     assert "not My notes" in result.notes[0]
+
+
+def test_a_numeric_cell_is_never_read_as_thousands(project):
+    book = openpyxl.Workbook()
+    for row in [["a", "b"], [1.234, "2,5"]]:
+        book.active.append(row)
+    book.save(project.path / "a.xlsx")
+    project.load("a.xlsx", "t")
+    assert project.rows() == [(1.234, 2.5)]
 
 
 def test_a_sheet_and_a_range_can_be_chosen(project, workbook):

@@ -53,6 +53,7 @@ def test_every_layout_gives_the_same_rows(project, text):
         ('"12"', '"13"', "string", ["12", "13"]),
         ('""', '"NULL"', "string", ["", "NULL"]),
         ("42", '"0042"', "string", ["42", "0042"]),
+        ("1.10", '"x"', "string", ["1.10", "x"]),
         ("1", "true", "string", ["1", "true"]),
         ('"2026-01-05"', '"soon"', "string", ["2026-01-05", "soon"]),
         ('{"a": 1}', '"text"', "string", ['{"a":1}', "text"]),
@@ -91,6 +92,23 @@ def test_an_object_can_be_declared_a_map_or_text(project):
     record = {"id": 1, "counts": {"a": 1, "b": 2}, "raw": {"k": [1, "é"]}}
     load(project, lines(record), columns={"counts": "map<string, int>", "raw": "string"})
     assert project.rows() == [(1, [("a", 1), ("b", 2)], '{"k":[1,"é"]}')]
+
+
+def test_what_is_kept_as_text_stays_as_it_was_written(project):
+    text = '{"n": 1.10, "o": {"b": 1, "a": null}, "m": {"k": null, "x": {"y": 2.0}}}\n'
+    text += '{"n": 12345678901234, "o": {"b": 1.5}}'
+    load(project, text, columns={"n": "string", "o": "string", "m": "map<string, string>"})
+    assert project.rows() == [
+        ("1.10", '{"b":1,"a":null}', [("k", None), ("x", '{"y":2.0}')]),
+        ("12345678901234", '{"b":1.5}', None),
+    ]
+
+
+def test_dates_in_json_can_be_ambiguous_too(project):
+    with pytest.raises(LakewayError, match="ambiguous"):
+        load(project, '{"d": "03/04/2026"}')
+    load(project, '{"d": "03/04/2026", "e": "12/25/2026"}')
+    assert project.rows() == [(dt.date(2026, 3, 4), dt.date(2026, 12, 25))]
 
 
 def test_options_keep_values_as_text(project):

@@ -208,6 +208,12 @@ def test_folders_and_files_give_columns(project):
     assert second[:3] == (2, dt.date(2026, 1, 6), None)
 
 
+def test_a_folder_of_january_follows_one_of_december(project):
+    project.load_text("id\n1\n", "month=12/a.csv")
+    project.load_text("id\n2\n", "month=01/a.csv")
+    assert project.rows() == [(1, 12), (2, 1)]
+
+
 def test_columns_match_by_name_in_any_case_and_order(project):
     project.load_text("Id,Order No\n1,a\n")
     project.load_text("ORDER NO,id\nb,2\n", "b.csv")

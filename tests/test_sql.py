@@ -187,7 +187,7 @@ def test_schema_evolution_by_star_or_by_name(project, action):
 
 def test_a_delete_that_compares_whole_rows(project):
     project.sql("INSERT INTO t VALUES (2, 'B')")
-    project.sql("DELETE FROM t WHERE hash(struct(t.*)) IN (SELECT hash(struct(*)) FROM s)")
+    project.sql("DELETE FROM t WHERE struct(t.*) IN (SELECT struct(id, name AS Name) FROM s)")
     assert project.rows() == UNCHANGED
 
 

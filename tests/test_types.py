@@ -32,6 +32,9 @@ def utc(*fields):
         (["0042", "7"], "string", None),
         (["-007", "7"], "string", None),
         (["00.5", "1.5"], "string", None),
+        (["2310009E13", "1.5"], "string", None),
+        (["inf"] * 250 + ["1.5"], "double", [float("inf")] * 250 + [1.5]),
+        (["1.234.567"] * 250 + ["1,5"], "double", [1234567] * 250 + [1.5]),
         (["0x1F", "7"], "string", None),
         (["+4722334455", "22334455"], "string", None),
         (["192.168.100.200", "10.100.200.100"], "string", None),
@@ -95,6 +98,7 @@ def test_inference(project, cells, type_, expected):
             {"timeZone": "Europe/Oslo"},
             [utc(2026, 7, 1, 10), utc(2026, 7, 1, 12)],
         ),
+        (["2040-07-01 12:00"], {"timeZone": "Europe/Oslo"}, [utc(2040, 7, 1, 10)]),
         (["1,234"], {"locale": "en_US"}, [1234]),
         (["1,234", "1.234"], {"locale": "de-DE"}, [1.234, 1234]),
     ],
@@ -110,6 +114,7 @@ def test_spelling_options(project, cells, options, expected):
         (column(["01/01/2026", "03/04/2026"]), r"line 3, column v: '03/04/2026'.*dateFormat"),
         (column(["12", "1,234"]), r"line 3, column v: '1,234' is ambiguous.*locale"),
         ("price;qty\n12,50;1.234\n", r"column qty: '1.234' is ambiguous.*locale"),
+        ("name;qty\na;1.000\nb;950\n", r"column qty: '1.000' is ambiguous"),
         ("qty;price\n1.234;12,50\n", r"column qty: '1.234' is ambiguous.*locale"),
     ],
 )
@@ -128,6 +133,19 @@ def test_an_ambiguous_date_stops_a_load_into_a_date_column_too(project):
     project.load_text(column(["31/01/2026"]))
     with pytest.raises(LakewayError, match="ambiguous"):
         project.load_text(column(["03/04/2026"]), "next.csv")
+
+
+@pytest.mark.parametrize(("first", "second"), [("950", "1.000"), ("1.234,5", "1.234")])
+def test_a_later_load_never_takes_thousands_for_a_fraction(project, first, second):
+    project.load_text(column([first]))
+    with pytest.raises(LakewayError, match="ambiguous"):
+        project.load_text(column([second]), "next.csv")
+
+
+def test_three_decimals_are_plain_where_nothing_suggests_otherwise(project):
+    project.load_text("a,b\n1,1.234\n")
+    project.load_text("a;b\n1.5;1.234\n", "b.csv", "u")
+    assert (project.rows(), project.rows("u")) == ([(1, 1.234)], [(1.5, 1.234)])
 
 
 def test_a_leading_zero_after_a_million_rows(project):
@@ -172,6 +190,8 @@ KINDS = [
     ["1.5", "2.25e3"],
     ["2,5", "1.234,75"],
     ["007"],
+    ["inf"],
+    ["1 234"],
     [str(10**25)],
     ["0.12345678901234567890"],
     ["", "NULL"],

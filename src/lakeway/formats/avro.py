@@ -1,5 +1,6 @@
 """The Avro format."""
 
+import base64
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from itertools import islice
@@ -94,7 +95,7 @@ class _SchemaMapper:
                 return _Mapping(pa.string(), lambda value: f"{Decimal(value):f}")
             case "uuid", "string":
                 return _Mapping(pa.string(), str)
-            case logical, _ if logical in _LOGICAL:
+            case logical, "int" | "long" if logical in _LOGICAL:
                 return _Mapping(_LOGICAL[logical])
             case _, "record":
                 fields = schema["fields"]
@@ -131,4 +132,6 @@ def _map(item: _Mapping) -> _Mapping:
 
 
 def _as_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     return encode(value) if isinstance(value, dict | list | bool) else str(value)

@@ -1,7 +1,7 @@
 """What every file format provides."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, NamedTuple
@@ -21,6 +21,10 @@ Typing = Literal["text", "json", "typed"]
 BLOCK_SIZE = 8 << 20
 MAX_RECORD_SIZE = 128 << 20
 MAX_COLUMNS = 20_480
+
+
+class ReadAgainError(Exception):
+    """Chunks must be read again, since more of their JSON is wanted as text."""
 
 
 class UnreadableFileError(LakewayError):
@@ -48,7 +52,7 @@ def file_errors(file: SourceFile, name: str, format_name: str = "") -> Iterator[
         )
         missing.file, missing.is_missing = file, True
         raise missing from error
-    except MemoryError:
+    except (MemoryError, ReadAgainError):
         raise
     except Exception as error:
         as_format = f" as {format_name}" if format_name else ""
@@ -91,8 +95,9 @@ class Chunk:
 
     contents: Contents
     size: int
-    read: Callable[[], Rows]
+    read: Callable[[Set[str]], Rows]  # given the paths at which JSON is wanted as text
     notes: tuple[str, ...] = ()
+    suggests_decimal_commas: bool = False
 
 
 class FileFormat(FileOptions):
@@ -150,5 +155,5 @@ def _numbered_from(first: int) -> Callable[[int], Record]:
     return lambda row: Record(first + row)
 
 
-def _giving(rows: Rows) -> Callable[[], Rows]:
-    return lambda: rows
+def _giving(rows: Rows) -> Callable[[Set[str]], Rows]:
+    return lambda _: rows

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -72,8 +73,12 @@ class Excel(SpeltFormat):
         address = parse_address(self.data_address)
         cells, notes = _read_sheet(contents, address.sheet)
         mark = "," if self.spelling.numbers == "comma" else "."
+        guards = mark == "." and any(map(_has_decimal_comma, chain.from_iterable(cells)))
         numbered = enumerate(cells[address.rows], address.rows.start + 1)
-        rows = [(at, [_spell(cell, mark) for cell in row[address.columns]]) for at, row in numbered]
+        rows = [
+            (at, [_spell(cell, mark, guards) for cell in row[address.columns]])
+            for at, row in numbered
+        ]
         sample = [row for _, row in rows[: header.SAMPLE_ROWS]]
         index = self._header_index(sample, contents.name, is_given=address.rows.start > 0)
         if index is None:
@@ -95,12 +100,12 @@ class Excel(SpeltFormat):
         remedy = "Set the option dataAddress to the header's first cell, like Sheet1!A3."
         index = header.find_header(rows, place, remedy)
         is_assumed = "header_rows" not in self.model_fields_set
-        if index is not None and is_assumed and header.looks_like_data(rows[index]):
+        if index is not None and is_assumed and header.looks_like_data(rows[index:]):
             remedy = "Set the option headerRows to 0, or to 1 if these are the names."
             raise header.missing_header_error(rows[index], place, remedy)
         return index
 
-    def _rows(self, rows: list[NumberedRow], names: list[str]) -> Rows:
+    def _rows(self, rows: list[NumberedRow], names: list[str], _: object) -> Rows:
         nulls = ("", self.null_value)
         columns = [
             pa.array([None if row[at] in nulls else row[at] for _, row in rows], pa.string())
@@ -130,7 +135,11 @@ def _read_sheet(contents: Contents, wanted: str | None) -> tuple[list[list[Any]]
     return cells, (f"{contents.name}: {note}",)
 
 
-def _spell(cell: Any, decimal_mark: str) -> str:
+def _has_decimal_comma(cell: Any) -> bool:
+    return isinstance(cell, str) and "," in cell and bool(re.fullmatch(r"[\d\s.+-]*,\d+\s*", cell))
+
+
+def _spell(cell: Any, decimal_mark: str, guards_thousands: bool) -> str:
     match cell:
         case str():
             return cell
@@ -139,7 +148,13 @@ def _spell(cell: Any, decimal_mark: str) -> str:
         case float():
             # Excel shows 15 digits. Those beyond are the noise of binary arithmetic.
             is_whole = cell.is_integer() and abs(cell) < 2**53
-            return str(int(cell)) if is_whole else f"{cell:.15g}".replace(".", decimal_mark)
+            text = str(int(cell)) if is_whole else f"{cell:.15g}"
+            # Beside text such as 2,5, the number 1.234 must not pass for a thousand.
+            return (
+                text + "0"
+                if guards_thousands and text[-4:-3] == "." and "e" not in text
+                else text.replace(".", decimal_mark)
+            )
         case int() | dt.date() | dt.time() | dt.timedelta():
             return str(cell)
     return str(cell.value)  # an error such as #DIV/0!

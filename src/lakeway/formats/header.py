@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import excerpt
 from lakeway.formats.base import MAX_COLUMNS
+from lakeway.formats.cells.parse import NO_VALUE
 
 Row = Sequence[str]
 SAMPLE_ROWS = 60
@@ -14,6 +15,7 @@ SAMPLE_ROWS = 60
 _VALUE = re.compile(r"\s*[+-]?\d[\d.,:/ T+Z-]*")
 _PERIOD = re.compile(r"\s*(?:(?:19|20)\d\d(?:[-/.]\d\d?){0,2}|(?:\d\d?[-/.]){2}\d{2,4})\s*")
 _TOTAL = re.compile(r"\W*(grand )?(total|totals|sum)\b:?\"?\s*[,;|\t]", re.IGNORECASE)
+_NO_VALUE = re.compile(NO_VALUE, re.IGNORECASE)
 _UNNAMED = re.compile(r"_c\d+")
 
 
@@ -27,11 +29,20 @@ def find_header(rows: Sequence[Row], place: str, remedy: str) -> int | None:
     full = max(filled[index] for index in used if len(rows[index]) == width[0][0])
 
     def is_title(index: int) -> bool:
-        if filled[index] >= full or (filled[index] == full - 1 and not rows[index][0].strip()):
-            return False
         gap = next((at for at in range(index, len(rows)) if not filled[at]), len(rows))
-        stands_apart = max(filled[index:gap]) < full and _starts_table(rows[gap:], full)
-        return filled[index] * 2 <= full or stands_apart
+        table = next((at for at in used if at > gap), None)
+        if table is not None and filled[table] == full:
+            is_narrower = max(filled[index:gap]) < full and not looks_like_data(rows[table:])
+            is_brief = (
+                gap - index <= 3
+                and table + 1 in used
+                and not any(map(_VALUE.fullmatch, rows[table]))
+            )
+            if is_narrower or (is_brief and _heads_values(rows, table)):
+                return True
+        # pandas leaves the name of its index empty.
+        lacks_only_first = filled[index] == full - 1 and not rows[index][0].strip()
+        return filled[index] * 2 <= full and not lacks_only_first
 
     header = next(index for index in used if not is_title(index))
     if header > used[0] and filled[header - 1] and not _is_sure(rows, header):
@@ -44,12 +55,14 @@ def find_header(rows: Sequence[Row], place: str, remedy: str) -> int | None:
     return header
 
 
-def looks_like_data(header: Row) -> bool:
-    """Whether a row holds numbers or dates, other than periods that head columns of a report."""
-    values = [cell for cell in header if _VALUE.fullmatch(cell)]
-    are_periods = len(set(values)) == len(values) > 1 and all(map(_PERIOD.fullmatch, values))
-    ends_with_them = list(header[len(header) - len(values) :]) == values
-    return bool(values) and not (are_periods and ends_with_them and len(values) < len(header))
+def looks_like_data(rows: Sequence[Row]) -> bool:
+    """Whether the first row holds numbers or dates, other than periods that head a report."""
+    values = [column for column, cell in enumerate(rows[0]) if _VALUE.fullmatch(cell)]
+    below = [row[column] for row in rows[1:6] for column in values if column < len(row)]
+    amounts = [cell for cell in below if _VALUE.fullmatch(cell) and not _PERIOD.fullmatch(cell)]
+    are_periods = all(_PERIOD.fullmatch(rows[0][column]) for column in values)
+    # One year alone may as well be an amount, or an id.
+    return bool(values) and not (are_periods and len(values) > 1 and amounts)
 
 
 def missing_header_error(header: Row, place: str, remedy: str) -> LakewayError:
@@ -92,16 +105,21 @@ def total_notes(last_row: str, place: str) -> tuple[str, ...]:
     return (f"{place}: the last row, {excerpt(last_row, 60)}, looks like a total, and is loaded",)
 
 
-def _starts_table(rows: Sequence[Row], full: int) -> bool:
-    cells = next((row for row in rows if "".join(row).strip()), [])
-    return sum(1 for cell in cells if cell.strip()) == full and not looks_like_data(cells)
-
-
 def _is_sure(rows: Sequence[Row], header: int) -> bool:
-    """Whether the line above reads like a title, or numbers below set the header apart."""
-    above = [cell.strip() for cell in rows[header - 1] if cell.strip()]
-    has_values_below = any(_VALUE.fullmatch(cell) for row in rows[header + 1 :] for cell in row)
-    return (len(above) == 1 and not re.fullmatch(r"[\w-]+", above[0])) or has_values_below
+    """Whether the line above reads like a title, or the values below set the header apart."""
+    above = [cell for cell in rows[header - 1] if cell.strip()]
+    return (len(above) == 1 and len(above[0].split()) >= 3) or _heads_values(rows, header)
+
+
+def _heads_values(rows: Sequence[Row], header: int) -> bool:
+    """Whether some cell of this row is a word, with only numbers or dates below it."""
+    for column, name in enumerate(rows[header]):
+        cells = (row[column] for row in rows[header + 1 :] if column < len(row))
+        below = [cell for cell in cells if not _NO_VALUE.fullmatch(cell.strip())]
+        is_word = not (_VALUE.fullmatch(name) or _NO_VALUE.fullmatch(name.strip()))
+        if is_word and below and all(map(_VALUE.fullmatch, below)):
+            return True
+    return False
 
 
 def _show(row: Row) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lakeway.formats.base import BLOCK_SIZE, Chunk, FileFormat, typed_chunks
@@ -38,8 +39,10 @@ class Parquet(FileFormat):
             return None
         with contents.open_seekable() as stream:
             file = pq.ParquetFile(stream)
-        is_portable = all(_is_portable(field.type) for field in file.schema_arrow)
-        return file.schema_arrow if is_portable and _has_standard_layout(file.metadata) else None
+            is_portable = all(_is_portable(field.type) for field in file.schema_arrow)
+            if is_portable and _has_standard_layout(file.metadata) and not _hides_nan(file):
+                return file.schema_arrow
+        return None
 
 
 def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
@@ -50,6 +53,13 @@ def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
     size = sum(footer.row_group(index).total_byte_size for index in range(footer.num_row_groups))
     rows = min(max(1, BLOCK_SIZE * footer.num_rows // max(size, 1)), 1 << 17)
     yield from file.iter_batches(rows, use_threads=size > BLOCK_SIZE)
+
+
+def _hides_nan(file: pq.ParquetFile) -> bool:
+    """A file's bounds leave out NaN, so a query that trusts them would skip those rows."""
+    floats = [field.name for field in file.schema_arrow if pa.types.is_floating(field.type)]
+    batches = file.iter_batches(1 << 18, columns=floats) if floats else ()
+    return any(pc.any(pc.is_nan(each)).as_py() for batch in batches for each in batch.columns)
 
 
 def _is_portable(type_: pa.DataType) -> bool:

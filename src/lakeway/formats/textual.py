@@ -71,7 +71,7 @@ def open_as_utf8(contents: Contents, encoding: str) -> Iterator[BufferedReader]:
                 )
             )
         except UnicodeError as error:
-            raise _not_in_encoding(contents.name, encoding) from error
+            raise not_in_encoding(contents.name, encoding) from error
 
 
 def read_more(stream: BufferedReader, pending: Bytes, size: int) -> tuple[bytearray, bool]:
@@ -100,7 +100,7 @@ def require_utf8(block: Bytes, contents: Contents, first_line: int) -> None:
             block.decode()
     except UnicodeDecodeError as error:
         line = first_line + block.count(b"\n", 0, error.start)
-        raise _not_in_encoding(f"{contents.name}, line {line}", "UTF-8") from None
+        raise not_in_encoding(f"{contents.name}, line {line}", "UTF-8") from None
 
 
 def count_byte(block: Bytes, byte: bytes) -> int:
@@ -117,7 +117,7 @@ def require_record_size(size: int, contents: Contents, line: int) -> None:
         )
 
 
-def _not_in_encoding(place: str, encoding: str) -> UnreadableFileError:
+def not_in_encoding(place: str, encoding: str) -> UnreadableFileError:
     return UnreadableFileError(
         f"the text is not {encoding}",
         place=place,

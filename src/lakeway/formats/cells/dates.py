@@ -1,6 +1,7 @@
 """Dates and timestamps from text. What does not fit comes back as NULL."""
 
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
@@ -135,8 +136,15 @@ def _month_numbers(names: pa.Array) -> Integers:
 
 def _in_zone(local: pa.Array, zone: str) -> pa.Array:
     """A repeated hour is its first; a time that the clocks skipped does not fit."""
+    if zone == "UTC":
+        return local.cast(TIMESTAMP)
     zoned = pc.assume_timezone(local, zone, ambiguous="earliest", nonexistent="latest")
-    return only(zoned, as_mask(pc.equal(pc.local_timestamp(zoned), local))).cast(TIMESTAMP)
+    zoned = only(zoned, as_mask(pc.equal(pc.local_timestamp(zoned), local))).cast(TIMESTAMP)
+    # Arrow knows of no daylight saving after 2037.
+    is_late = pc.greater(pc.year(local), 2037).fill_null(False)
+    shifts = list(map(ZoneInfo(zone).utcoffset, local.filter(is_late).to_pylist()))
+    late = pc.subtract(local.filter(is_late), pa.array(shifts, pa.duration("us")))
+    return pc.replace_with_mask(zoned, is_late, late.cast(TIMESTAMP))
 
 
 def _shortest(cells: pa.Array) -> int:

@@ -51,6 +51,11 @@ def spellings(cells: pa.Array, type_: pa.DataType, given: Spelling) -> list[Spel
     return [spelling for spelling in ordered if read_moments(cells, spelling).valid.all()]
 
 
+def lack_proof(cells: pa.Array) -> Mask:
+    """Which cells are numbers only if some other cell shows that they are."""
+    return matches(cells, rf"{numbers.NOT_FINITE}|-?[1-9]\d{{0,2}}([. \x{{a0}}\x{{202f}}]\d{{3}})*")
+
+
 def in_any_spelling(cells: pa.Array, type_: pa.DataType, given: Spelling) -> Mask:
     """Which cells are numbers, or dates, however they are spelt."""
     if is_number(type_):

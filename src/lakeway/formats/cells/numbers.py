@@ -28,8 +28,8 @@ SHAPES: dict[NumberStyle, str] = {
     "comma": rf"[+-]?(?:(?:\d+|{_grouped(_COMMA_MARKS)})(?:,\d+)?|,\d+){_EXPONENT}",
 }
 NOT_FINITE = r"[+-]?(?:nan|inf|infinity)"
-# Codes and telephone numbers: as numbers they would lose their first characters.
-CODE = r"[+-]?0\d.*|\+\d{7,}"
+# Such as 0042, +4722334455 and 2310009E13, which as numbers would lose characters.
+CODE = r"[+-]?0\d.*|\+\d{7,}|\d{2,}e\d+"
 
 
 def read_plain_numbers(cells: pa.Array, reading: Reading) -> pa.Array | None:
@@ -53,6 +53,8 @@ def read_plain_numbers(cells: pa.Array, reading: Reading) -> pa.Array | None:
         return None
     if pa.types.is_floating(reading.type):
         if pc.any(pc.is_inf(values)).as_py():
+            return None
+        if reading.fit and data.max() > ord("9") and _has_code_with_e(cells):
             return None
         if reading.fit and _rounded(cells, values, lengths > DOUBLE_DIGITS).any():
             return None
@@ -111,6 +113,12 @@ def _read_floats(cells: pa.Array, plain: pa.Array, reading: Reading) -> pa.Array
         fits &= ~_rounded(plain, values, matches(plain, rf".{{{DOUBLE_DIGITS + 1},}}|.*e-3\d\d"))
     not_finite = only(cells, matches(cells, NOT_FINITE)).cast(reading.type)
     return pc.coalesce(only(values, fits), not_finite)
+
+
+def _has_code_with_e(cells: pa.Array) -> bool:
+    data, _ = text_layout(cells)
+    after_e = data.take(np.flatnonzero(data | 0x20 == ord("e")) + 1, mode="clip")
+    return bool((after_e >= ord("0")).any() and matches(cells, CODE).any())
 
 
 def _rounded(plain: pa.Array, values: pa.Array, long: Mask) -> Mask:

@@ -108,13 +108,13 @@ def _cut_irregular(data: bytes, dialect: Dialect, at_end: bool) -> Block:
             case "closed":
                 pieces.append(quoted(escapes.sub(lambda pair: pair[0][-1:], token["closed"])))
                 line += token[0].count(dialect.newline)
-            case "literal":
+            case "literal" if b"\\" + quote not in token[0]:
                 pieces.append(quoted(token[0]))
             case "runs_on" if not at_end:
                 end, piece, offset = record_start
                 standard = b"".join(pieces[:piece]) + pieces[piece][:offset]
                 return Block(data[:end], standard, unclosed=unclosed)
-            case "runs_on" | "unclosed":
+            case "runs_on" | "unclosed" | "literal":
                 pieces.append(quoted(token[0]))
                 unclosed.append(line)
         position = token.end()

@@ -68,10 +68,12 @@ def with_likeliest_separator(dialect: Dialect, head: str, preferred: str) -> Dia
         counts = [row.count(sep) for row in rows]
         usual, agreeing = max(Counter(counts).items(), key=lambda pair: pair[::-1], default=(0, 0))
         split_at_end = len(list(takewhile(bool, reversed(counts))))
-        return sum(map(bool, counts)), split_at_end, agreeing, sep == preferred, usual
+        # Commas stand inside values and names far more often than tabs and semicolons do.
+        rank = 2 if sep == preferred != "," else int(sep in ";\t")
+        return sum(map(bool, counts)), split_at_end, agreeing, rank, usual
 
     best = max(preferred + SEPARATORS, key=score)
     split_rows = score(best)[0]
     # A stray | or ; in one column of text does not make a table.
-    is_one_column = bool(rows) and best not in rows[0] and split_rows < max(2, len(rows) / 4)
+    is_one_column = best not in "".join(rows[:1]) and split_rows < max(2, len(rows) / 4)
     return replace(dialect, sep=preferred if is_one_column else best)

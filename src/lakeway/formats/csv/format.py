@@ -20,7 +20,14 @@ from lakeway.formats.contents import Contents
 from lakeway.formats.csv.blocks import Block, blocks
 from lakeway.formats.csv.dialect import Dialect, Fields, with_likeliest_separator
 from lakeway.formats.csv.rows import BlockParser
-from lakeway.formats.textual import Bytes, Encoding, SpeltFormat, open_as_utf8, require_utf8
+from lakeway.formats.textual import (
+    Bytes,
+    Encoding,
+    SpeltFormat,
+    not_in_encoding,
+    open_as_utf8,
+    require_utf8,
+)
 
 HEAD_SIZE = 256 << 10
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -103,6 +110,8 @@ class Csv(SpeltFormat):
                 if not head:
                     return
                 head, line = head[_end_of_lines(head, 1) :], line + 1
+            if head[:40].count(0) * 3 > len(head[:40]):  # UTF-16, with no mark to say so
+                raise not_in_encoding(contents.name, self.encoding.upper())
             sep = self.sep
             if hint := _EXCEL_HINT.match(head):
                 require_utf8(hint[1], contents, line)
@@ -154,7 +163,7 @@ class Csv(SpeltFormat):
             read = partial(self._rows, parser, block, cells if self.header else [])
             last_lines = block.original[-1000:].decode(errors="replace").strip().splitlines()
             totals = header.total_notes("".join(last_lines[-1:]), contents.name)
-            yield Chunk(contents, len(block.original), read, notes + totals)
+            yield Chunk(contents, len(block.original), read, notes + totals, dialect.sep == ";")
 
     def _sample(self, block: Block, dialect: Dialect) -> list[Fields]:
         """The first records, from the first that is not blank."""
@@ -168,12 +177,12 @@ class Csv(SpeltFormat):
         if self.header and self.skip_rows is None:
             remedy = "Set the option skipRows to the number of lines above the header, or set sep."
             index = header.find_header(rows, place, remedy) or 0
-        if "header" not in self.model_fields_set and header.looks_like_data(rows[index]):
+        if "header" not in self.model_fields_set and header.looks_like_data(rows[index:]):
             remedy = "Set the option header to false, or to true if these are the names."
             raise header.missing_header_error(rows[index], place, remedy)
         return index
 
-    def _rows(self, parser: BlockParser, block: Block, header_cells: list[str]) -> Rows:
+    def _rows(self, parser: BlockParser, block: Block, header_cells: list[str], _: object) -> Rows:
         rows = parser.parse(block)
         leading, trailing = self.ignore_leading_white_space, self.ignore_trailing_white_space
         if leading is None:

@@ -72,7 +72,10 @@ class BlockParser:
         kept, records, malformed = [], [], []
         unclosed = set(block.unclosed)
         for cells, text, lines, record in self._records(block):
-            if not any(cells) or (len(cells) == 1 < len(self.names) and cells[0].isspace()):
+            # DOS programs end a file with Ctrl-Z.
+            if not any(cells) or (
+                len(self.names) > len(cells) == 1 and not cells[0].strip(" \t\x1a")
+            ):
                 continue
             problem = self._problem(cells, len(lines), not unclosed.isdisjoint(lines))
             if problem:
@@ -97,7 +100,10 @@ class BlockParser:
     def _problem(self, cells: list[str], lines: int, unclosed: bool) -> tuple[str, str] | None:
         width = len(self.names)
         if unclosed:
-            return "a quoted field is never closed", "Close it, or set the option quote or escape."
+            remedy = (
+                'Close it, or if quotes inside are written as \\", set the option escape to \\.'
+            )
+            return "a quoted field is never closed properly", remedy
         if lines > 1 and not self.multi_line:
             return "a quoted field has a line break", "Set the option multiLine to true."
         if len(cells) < width or any(cells[width:]):

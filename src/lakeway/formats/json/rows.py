@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Set
 from functools import cache
 from typing import Any
 
@@ -33,14 +34,12 @@ class BlockParser:
         # Arrow turns text that looks like a date into a timestamp, unless a schema forbids it.
         self._schema: pa.Schema | None = None
 
-    def parse(self, block: Block) -> Rows:
+    def parse(self, block: Block, text_paths: Set[str]) -> Rows:
         records = cache(block.records)
-        table = None if self._keeps_number_text else self._parse_with_arrow(block)
-        if table is not None and table.num_rows == block.count:
+        table = None if self._keeps_number_text or text_paths else self._parse_with_arrow(block)
+        if table is not None and (len(table) == block.count or len(table) == len(records())):
             return Rows(table, lambda row: records()[row])
-        if table is not None and table.num_rows == len(records()):
-            return Rows(table, records().__getitem__)
-        return self._parse_with_python(records())
+        return self._parse_with_python(records(), text_paths)
 
     def _parse_with_arrow(self, block: Block) -> pa.Table | None:
         data = block.data
@@ -64,7 +63,7 @@ class BlockParser:
         self._schema = schema
         return table if table.num_columns and _doubles_are_exact(table, data) else None
 
-    def _parse_with_python(self, records: list[Record]) -> Rows:
+    def _parse_with_python(self, records: list[Record], text_paths: Set[str]) -> Rows:
         objects, kept, malformed = [], [], []
         for record in records:
             try:
@@ -79,7 +78,10 @@ class BlockParser:
                 place=self._file,
                 remedy="Load the file as TEXT.",
             )
-        columns = {key: values.to_array([each.get(key) for each in objects]) for key in keys}
+        columns = {
+            key: values.to_array([each.get(key) for each in objects], key, text_paths)
+            for key in keys
+        }
         no_columns = pa.table({"": pa.nulls(len(objects))}).select([])
         return Rows(pa.table(columns) if columns else no_columns, kept.__getitem__, malformed)
 

@@ -5,7 +5,7 @@ JSON text, marked by Arrow's JSON type, until their column reads them.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -49,22 +49,28 @@ def encode(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str)
 
 
-def to_array(values: Sequence[Any], depth: int = 0) -> pa.Array:
+def to_array(values: Sequence[Any], path: str, text_paths: Set[str], depth: int = 0) -> pa.Array:
+    """Whatever stands at one of the lower-case `text_paths` stays JSON text."""
     if depth > MAX_NESTING:
         raise LakewayError(TOO_DEEP, remedy="Load the file as TEXT.")
+
+    def inner(items: Sequence[Any], name: str) -> pa.Array:
+        return to_array(items, f"{path}.{name}", text_paths, depth + 1)
+
     kinds = set(map(type, values)) - {type(None)}
     if kinds <= {str}:
         return pa.array(values, pa.string() if kinds else pa.null())
-    missing = pa.array([value is None for value in values])
-    if kinds == {list}:
-        offsets = np.cumsum([0, *(len(value or ()) for value in values)], dtype=np.int32)
-        items = to_array([item for value in values if value for item in value], depth + 1)
-        return pa.ListArray.from_arrays(offsets, items, mask=missing)
-    if kinds == {dict} and not any(values):
-        return pa.array(values, pa.struct([]))
-    if kinds == {dict} and len(keys := keys_of(values)) <= MAX_COLUMNS:
-        fields = [to_array([(row or {}).get(key) for row in values], depth + 1) for key in keys]
-        return pa.StructArray.from_arrays(fields, keys, mask=missing)
+    if path.lower() not in text_paths:
+        missing = pa.array([value is None for value in values], pa.bool_())
+        if kinds == {list}:
+            offsets = np.cumsum([0, *(len(value or ()) for value in values)], dtype=np.int32)
+            items = inner([item for value in values if value for item in value], "element")
+            return pa.ListArray.from_arrays(offsets, items, mask=missing)
+        if kinds == {dict} and not any(values):
+            return pa.array(values, pa.struct([]))
+        if kinds == {dict} and len(keys := keys_of(values)) <= MAX_COLUMNS:
+            fields = [inner([(row or {}).get(key) for row in values], key) for key in keys]
+            return pa.StructArray.from_arrays(fields, keys, mask=missing)
     return pa.array([None if value is None else encode(value) for value in values], JSON_TEXT)
 
 

@@ -16,7 +16,7 @@ def settle(readers: Mapping[str, CellReader]) -> None:
             continue
         backed = [each for each in reader.readings if _convention(each) in shown]
         # A neighbour's comma is too little reason to read 1.234 as a thousand.
-        if len(backed) != 1 or reader.is_plain:
+        if len(backed) != 1 or (reader.is_plain and backed != reader.readings[:1]):
             raise _ambiguous(column, reader.ambiguous_cell, is_number(reader.type))
         reader.choose(backed)
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lakeway.formats.cells.arrays import Mask, as_mask, matches
-from lakeway.formats.cells.infer import in_any_spelling, infer, spellings
+from lakeway.formats.cells.infer import in_any_spelling, infer, lack_proof, spellings
 from lakeway.formats.cells.parse import Parsed, is_number, parse, with_values
 from lakeway.formats.cells.reading import Fit, Reading
 from lakeway.lakehouse.columns.shared import Learning, Origin
@@ -42,6 +42,7 @@ class CellReader:
         self._has_strings = False  # as JSON tells them from numbers
         self._has_only_strings = False
         self._has_output = False
+        self._awaits_proof = False
         # Text and booleans have only one spelling.
         self._is_settled = type_ is not None and not (
             is_number(type_) or pa.types.is_temporal(type_)
@@ -69,7 +70,8 @@ class CellReader:
     def expect(self, cell: str, origin: Origin) -> None:
         """Learn from a cell that stands for values which need no parsing."""
         if self._given_type is None and cell not in self.witnesses:
-            self._learn_from(pa.array([cell]), pa.array([cell]), origin)
+            example = pa.array([cell], pa.string())
+            self._learn_from(example, example[:0], origin)
 
     def keep_as_text(self) -> None:
         with self._learning.lock:
@@ -84,11 +86,9 @@ class CellReader:
                 return False
             if self._has_output and readings[:1] != self.readings[:1]:
                 self._learning.revision += 1
-            if readings[0].spelling.numbers == "comma" and not self._learning.saw_decimal_comma:
-                # Other columns must look again at their 1.234.
-                self._learning.saw_decimal_comma = True
-                self._learning.revision += 1
             self.readings = readings
+            if self.has_decimal_commas:
+                self._learning.suspect_decimal_commas()
             return True
 
     def _look_first(self, cells: pa.Array, origin: Origin, strings: pa.Array | None) -> None:
@@ -102,6 +102,9 @@ class CellReader:
                 self._learn_from(cells, cells, origin)
             elif are_first_strings and self._given_type is None:
                 self._learn_from(strings, cells, origin)
+            if self._awaits_proof:
+                distinct = with_values(cells.unique())
+                self._learn_from(distinct.filter(~lack_proof(distinct)), cells, origin)
             if not self.readings and (strings is not None or _has_na(cells)):
                 self.choose([self._text])  # until a number or a date shows what NA means
             self._has_output = True
@@ -116,13 +119,15 @@ class CellReader:
                 self._respell(sample.filter(in_any_spelling(sample, self.type, self._spelling)))
 
     def _infer(self, sample: pa.Array, cells: pa.Array, origin: Origin) -> None:
-        earlier = self.readings[:1] if self.witnesses else []
+        earlier = self.readings[:1] if self.witnesses and not self._awaits_proof else []
         self.witnesses += sample.to_pylist()
-        readings = []
+        readings, witnesses = [], pa.array(self.witnesses, pa.string())
         if self._learning.format.infers_dates_from_strings or not self._has_strings:
-            witnesses = pa.array(self.witnesses, pa.string())
             readings = infer(witnesses, self._spelling, dates_only=self._has_strings)
-        if not readings:
+        self._awaits_proof = (
+            not readings and not self._has_strings and bool(lack_proof(witnesses).all())
+        )
+        if not readings and not self._awaits_proof:
             self._is_settled = True
             self._blame(earlier, sample, cells, origin)
         self.choose(readings or [self._text])
@@ -144,7 +149,11 @@ class CellReader:
         self, cells: pa.Array, parsed: Parsed, readings: list[Reading], origin: Origin
     ) -> Mask | None:
         """Note a cell that a rival reads otherwise, and return those that it cannot read."""
-        if len(readings) < 2 or (self.is_plain and not self._learning.saw_decimal_comma):
+        if len(readings) < 2:
+            return None
+        # 1.234 is a plain fraction, unless there is some reason to doubt it.
+        is_whole = pa.types.is_integer(readings[0].type)
+        if self.is_plain and not (is_whole or self._learning.suspects_decimal_commas):
             return None
         other = parse(cells, readings[1])
         ours, theirs = (each.values.cast(pa.string()) for each in (parsed, other))
@@ -158,7 +167,16 @@ class CellReader:
 
     @property
     def is_plain(self) -> bool:
-        return bool(self.readings) and self.readings[0].spelling.numbers == "plain"
+        return self._number_style == "plain"
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        return self._number_style == "comma"
+
+    @property
+    def _number_style(self) -> str | None:
+        first = self.readings[:1]
+        return first[0].spelling.numbers if first and is_number(first[0].type) else None
 
     def _blame(
         self, earlier: list[Reading], sample: pa.Array, cells: pa.Array, origin: Origin

@@ -85,12 +85,14 @@ class Column:
         misfits: tuple[Misfit, ...] = ()
         if shape != found:
             # Whatever the two shapes are, JSON text leads from one to the other.
+            if found != "simple" or values.type == pa.float64():
+                self._learning.require_json_text(self.path, origin)
             is_cell = values.type == pa.string() and typing != "json"
             texts, typing = values if is_cell else to_json_text(values), "json"
             if shape == "simple":
                 values = pa.ExtensionArray.from_storage(JSON_TEXT, texts)
             else:
-                values, misfits = from_json_text(texts, shape, self.path)
+                values, misfits = from_json_text(texts, shape, self.path, origin.text_paths)
                 if values.type == pa.null():
                     return Converted(None, misfits)
         if shape == "simple":

@@ -62,7 +62,9 @@ def with_elements(
     return pa.MapArray.from_arrays(offsets, keys, items, mask=missing)
 
 
-def from_json_text(texts: pa.Array, shape: Shape, path: str) -> tuple[pa.Array, tuple[Misfit, ...]]:
+def from_json_text(
+    texts: pa.Array, shape: Shape, path: str, text_paths: frozenset[str]
+) -> tuple[pa.Array, tuple[Misfit, ...]]:
     expected, described = (list, "array") if shape == "list" else (dict, "object")
     values: list[Any] = []
     misfits = []
@@ -79,4 +81,4 @@ def from_json_text(texts: pa.Array, shape: Shape, path: str) -> tuple[pa.Array, 
         elif value is not None and shape == "map":
             value = [{"key": key, "value": item} for key, item in dict(value).items()]
         values.append(value)
-    return to_array(values), tuple(misfits)
+    return to_array(values, path, text_paths - {path.lower()}), tuple(misfits)

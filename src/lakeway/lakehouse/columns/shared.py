@@ -1,13 +1,13 @@
 """What the columns of one load share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import RLock
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from lakeway.formats.base import FileFormat
+from lakeway.formats.base import FileFormat, ReadAgainError
 
 
 @dataclass
@@ -17,7 +17,22 @@ class Learning:
     lock: RLock = field(default_factory=RLock)  # held for every change to a column
     revision: int = 0
     column_count: int = 0
-    saw_decimal_comma: bool = False
+    suspects_decimal_commas: bool = False
+    # The lower-case paths of the columns that want JSON as it was written.
+    text_paths: frozenset[str] = frozenset()
+
+    def suspect_decimal_commas(self) -> None:
+        """From here on 1.234 may be a thousand, so the columns look at all their cells again."""
+        with self.lock:
+            self.revision += not self.suspects_decimal_commas
+            self.suspects_decimal_commas = True
+
+    def require_json_text(self, path: str, origin: "Origin") -> None:
+        """Parsed JSON has lost its nulls, its order of keys and the spelling of its numbers."""
+        if path.lower() not in origin.text_paths:
+            with self.lock:
+                self.text_paths |= {path.lower()}
+            raise ReadAgainError
 
 
 @dataclass(frozen=True)
@@ -27,10 +42,11 @@ class Origin:
     order: int  # of their batch in the load
     place: Callable[[int], str]
     file: str  # the first, if there are several
+    text_paths: frozenset[str]  # as they were when the values were parsed
 
     def through(self, rows: Callable[[int], int]) -> "Origin":
         """The origin of values that belong to other rows, such as the elements of arrays."""
-        return Origin(self.order, lambda index: self.place(rows(index)), self.file)
+        return replace(self, place=lambda index: self.place(rows(index)))
 
 
 class Misfit(NamedTuple):

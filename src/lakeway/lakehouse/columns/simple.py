@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import Typing
 from lakeway.formats.cells.arrays import Mask, as_mask, matches, only
-from lakeway.formats.cells.reading import Fit
+from lakeway.formats.cells.parse import Parsed, parse
+from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.formats.json.values import JSON_TEXT
 from lakeway.lakehouse.columns.cell_reader import CellReader
 from lakeway.lakehouse.columns.shared import Converted, Learning, Misfit, Origin
@@ -38,8 +39,10 @@ class Simple:
     def convert(self, values: pa.Array, origin: Origin, typing: Typing) -> Converted:
         if typing == "typed":
             return self._convert_typed(values, origin)
-        if self._file_type is not None:
-            raise mismatch(self._path, origin, pa.string(), self._file_type)
+        if self._file_type is not None:  # A folder's name fills a column that other files have.
+            return self._checked(
+                values, parse(values, Reading(self._file_type, Fit.EXACT, Spelling()))
+            )
         if not self._learning.format.infers_types:
             self.reader.keep_as_text()
         if typing == "text":
@@ -52,10 +55,15 @@ class Simple:
         self.reader.expect(_JSON_EXAMPLES[values.type], origin)
         if values.type == self.type:
             return Converted(values)
-        return self._read(values.cast(pa.string()), origin)
+        converted = self._read(values.cast(pa.string()), origin)
+        if values.type == pa.float64() and (converted.misfits or self.type == pa.string()):
+            self._learning.require_json_text(self._path, origin)
+        return converted
 
     def _read(self, cells: pa.Array, origin: Origin, strings: pa.Array | None = None) -> Converted:
-        parsed = self.reader.read(cells, origin, strings)
+        return self._checked(cells, self.reader.read(cells, origin, strings))
+
+    def _checked(self, cells: pa.Array, parsed: Parsed | None) -> Converted:
         if parsed is None or parsed.misfits is None:
             return Converted(parsed and parsed.values)
         reason = f"does not fit the column's type, {type_name(parsed.values.type)}"
@@ -64,6 +72,8 @@ class Simple:
     def _convert_typed(self, values: pa.Array, origin: Origin) -> Converted:
         stored, misfits = self._stored(values)
         target = self._given_type
+        if target is None and self.reader.type is not None:  # as a folder's name gave it
+            return self._read(stored.cast(pa.string()), origin)
         if target is None:
             target = self._widen(stored.type, origin)
         if widens_to(stored.type, target):
@@ -76,7 +86,7 @@ class Simple:
         with self._learning.lock:
             known = self.type
             common = type_ if known is None else common_type(known, type_)
-            if common is None or self.reader.type is not None:
+            if common is None:
                 raise mismatch(self._path, origin, type_, known)
             self._learning.revision += known is not None and common != known
             self._file_type = common

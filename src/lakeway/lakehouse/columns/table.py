@@ -21,6 +21,8 @@ from lakeway.sql.types import storage_type, type_name
 # In a column's metadata: how it came by its type, unless a person chose it.
 TYPE_SOURCE = b"lakeway.type"
 INFERRED, UNKNOWN = b"inferred", b"unknown"
+# Marks a column that has been loaded from numbers like 1,5.
+DECIMAL_MARK = b"lakeway.decimalMark"
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class TableColumns:
         self._expected = {key: field.name for key, field in self._existing.items()}
         self._accepted: set[tuple[str, ...]] = set()
         self._wrote_placeholder = False
+        if any(DECIMAL_MARK in (field.metadata or {}) for field in existing):
+            self.suspect_decimal_commas()
         for key, field in self._existing.items():
             is_typed = _type_source(field) != UNKNOWN or holds_values(field.name)
             self._root.children[key] = self._column(field.name, field if is_typed else None)
@@ -57,6 +61,17 @@ class TableColumns:
     @property
     def revision(self) -> int:
         return self._learning.revision
+
+    @property
+    def text_paths(self) -> frozenset[str]:
+        return self._learning.text_paths
+
+    def suspect_decimal_commas(self) -> None:
+        self._learning.suspect_decimal_commas()
+
+    def has_integers(self, name: str) -> bool:
+        field = self._existing.get(name.lower())
+        return field is not None and bool(pa.types.is_integer(field.type))
 
     def convert(
         self, table: pa.Table, origin: Origin, typings: Sequence[Typing]
@@ -174,6 +189,8 @@ class TableColumns:
             metadata[TYPE_SOURCE] = UNKNOWN if column.type is None else INFERRED
             if key in self._declared:
                 del metadata[TYPE_SOURCE]
+        if any(reader.has_decimal_commas for _, reader in column.readers()):
+            metadata[DECIMAL_MARK] = b","
         is_same = storage_type(field.type) == column.type_or_text
         return pa.field(
             field.name, field.type if is_same else column.type_or_text, field.nullable, metadata

@@ -1,8 +1,11 @@
 """Turn a batch of chunks into rows of the table, and set the bad ones apart."""
 
 import bisect
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import accumulate, groupby
 
 import numpy as np
@@ -10,7 +13,16 @@ import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, excerpt
-from lakeway.formats.base import BadRow, Chunk, FileFormat, Record, Rows, Typing, file_errors
+from lakeway.formats.base import (
+    BadRow,
+    Chunk,
+    FileFormat,
+    ReadAgainError,
+    Record,
+    Rows,
+    Typing,
+    file_errors,
+)
 from lakeway.formats.contents import Contents
 from lakeway.formats.header import is_unnamed
 from lakeway.formats.json.values import to_json_text
@@ -77,29 +89,35 @@ class Converter:
     columns: TableColumns
 
     def convert(self, order: int, chunks: Sequence[Chunk]) -> ConvertedBatch:
-        pieces = [self._read(chunk) for chunk in chunks]
-        # Small files with the same columns are converted together, which is much quicker.
-        runs = [
-            list(run) for _, run in groupby(pieces, lambda each: (each.table.schema, each.typings))
-        ]
+        if any(chunk.suggests_decimal_commas for chunk in chunks):
+            self.columns.suspect_decimal_commas()
+        read_runs = cache(partial(self._read_runs, chunks))
         while True:
-            revision = self.columns.revision
-            results = [self._convert_run(order, run) for run in runs]
-            if revision == self.columns.revision:
-                break
+            revision, paths = self.columns.revision, self.columns.text_paths
+            with suppress(ReadAgainError):
+                results = [self._convert_run(order, run, paths) for run in read_runs(paths)]
+                if revision == self.columns.revision:
+                    break
         # Later runs may have more columns, and the last has them all in the table's order.
         tables = [results[-1][0][:0], *(table for table, _ in results)]
         table = pa.concat_tables(tables, promote_options="default")
         return ConvertedBatch(revision, table, [row for _, bad_rows in results for row in bad_rows])
 
-    def _read(self, chunk: Chunk) -> _Piece:
+    def _read_runs(self, chunks: Sequence[Chunk], text_paths: frozenset[str]) -> list[list[_Piece]]:
+        """Small files with the same columns are converted together, which is much quicker."""
+        pieces = (self._read(chunk, text_paths) for chunk in chunks)
+        return [list(run) for _, run in groupby(pieces, lambda p: (p.table.schema, p.typings))]
+
+    def _read(self, chunk: Chunk, text_paths: frozenset[str]) -> _Piece:
         contents = chunk.contents
         with file_errors(contents.file, contents.name, self.format.name):
-            rows = chunk.read()
+            rows = chunk.read(text_paths)
         table = self._named(rows.table, contents)
         typings = [self.format.typing] * table.num_columns
         own = {name.lower() for name in table.column_names}
         for name, text in contents.file.partitions.items():
+            if text and re.fullmatch(r"0\d", text) and self.columns.has_integers(name):
+                text = text[1]  # month=01, in a table that began with month=12
             if name.lower() not in own:
                 table = table.append_column(
                     name, pa.repeat(pa.scalar(text, pa.string()), len(table))
@@ -129,7 +147,9 @@ class Converter:
         unnamed = filter(is_unnamed, table.column_names)
         return table.drop_columns([name for name in unnamed if _is_blank(table[name])])
 
-    def _convert_run(self, order: int, run: list[_Piece]) -> tuple[pa.Table, list[BadRow]]:
+    def _convert_run(
+        self, order: int, run: list[_Piece], text_paths: frozenset[str]
+    ) -> tuple[pa.Table, list[BadRow]]:
         ends = list(accumulate(len(piece.table) for piece in run))
 
         def find(row: int) -> tuple[_Piece, int]:
@@ -143,7 +163,7 @@ class Converter:
             )
 
         raw = pa.concat_tables([piece.table for piece in run]) if len(run) > 1 else run[0].table
-        origin = Origin(order, place, run[0].contents.name)
+        origin = Origin(order, place, run[0].contents.name, text_paths)
         with file_errors(run[0].contents.file, origin.file, self.format.name):
             table, misfits = self.columns.convert(raw, origin, run[0].typings)
         bad_rows = [row for piece in run for row in piece.rows.malformed]

@@ -57,7 +57,7 @@ def explain(message: str) -> LakewayError:
     if syntax := _SYNTAX.match(cause):
         remedy = "Check the syntax. The SQL page of the manual lists what runs locally."
         return LakewayError(f"the engine cannot read the SQL at {syntax[1]}", remedy=remedy)
-    return LakewayError(cause)
+    return LakewayError(cause.partition("\nThis issue was likely caused by a bug")[0])
 
 
 def _dotted(identifiers: str) -> str:

@@ -14,6 +14,7 @@ from lakeway.targets.local import delta_log
 from lakeway.targets.local.manifests import APP_ID, Manifests
 from lakeway.targets.local.statements.context import Context, counts
 from lakeway.targets.local.write import locked
+from lakeway.targets.protocol import Change, TableState
 
 
 def restore(context: Context, cursor: Cursor) -> pa.Table:
@@ -26,18 +27,20 @@ def restore(context: Context, cursor: Cursor) -> pa.Table:
         cursor.expect_end()
     else:
         version = _version_at(context, name, cursor.rest())
-    with _table(context, name) as table:
+    with context.writing(name) as write, delta_log.delta_errors(name):
+        table, then = delta_log.open_table(write.path), delta_log.open_table(write.path)
         if version > table.version():
             remedy = f"The latest is {table.version()}."
             raise LakewayError(f"{name} has no version {version}", remedy=remedy)
+        then.load_as_version(version)
         metrics = {}
-        if version < table.version():
-            then = delta_log.open_table(context.folders.path(name))
-            then.load_as_version(version)
+        if not then.schema().fields:  # deltalake cannot scan a table with no columns.
+            write.commit(Change("RESTORE", pa.schema([]), [], True, [], TableState()))
+        elif version < table.version():
             # The record of loaded files goes back with the rows.
-            state = Transaction(APP_ID, Manifests(context.folders.path(name), then).current)
+            state = [Transaction(APP_ID, Manifests(write.path, then).current)]
             metrics = table.restore(
-                version, commit_properties=CommitProperties(app_transactions=[state])
+                version, commit_properties=CommitProperties(app_transactions=state)
             )
     return counts(
         num_removed_files=metrics.get("numRemovedFile", 0),
@@ -89,8 +92,10 @@ def vacuum(context: Context, cursor: Cursor) -> pa.Table:
     dry_run = bool(cursor.accept("DRY RUN"))
     cursor.expect_end()
     with _table(context, name) as table:
+        paths = []
         try:
-            paths = table.vacuum(hours, dry_run, context.checks_retention, full=True)
+            if table.schema().fields:
+                paths = table.vacuum(hours, dry_run, context.checks_retention, full=True)
         except DeltaError as error:
             if "retention" not in str(error).lower():
                 raise
