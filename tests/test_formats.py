@@ -75,6 +75,12 @@ def test_a_damaged_file_is_named(project, name):
         project.load_text(gzip.compress(CSV)[:-12], name)
 
 
+def test_a_file_that_must_be_held_whole_has_a_limit(project, monkeypatch):
+    monkeypatch.setattr("lakeway.formats.contents.MAX_SIZE_IN_MEMORY", 1000)
+    with pytest.raises(LakewayError, match="a.parquet.gz: unpacks to more than the limit"):
+        project.load_text(gzip.compress(bytes(2000)), "a.parquet.gz")
+
+
 def test_a_damaged_file_can_be_left_out_whole(project, small_blocks):
     rows = "id\n" + "".join(f"{number}.5\n" for number in range(50_000))
     project.write("in/a.csv.gz", gzip.compress(rows.encode())[:-100])

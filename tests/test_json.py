@@ -104,6 +104,14 @@ def test_what_is_kept_as_text_stays_as_it_was_written(project):
     ]
 
 
+@pytest.mark.parametrize("from_row", [0, 5000])
+def test_keys_that_are_data_do_not_become_columns(project, from_row):
+    load(project, lines(*({"id": n, "by_sku": {f"s{max(n, from_row)}": 1}} for n in range(9000))))
+    assert project.rows()[-1] == (8999, '{"s8999":1}')
+    with pytest.raises(LakewayError, match="so many different keys"):
+        load(project, lines(*({f"s{n}": 1} for n in range(9000))), "b.json", table="u")
+
+
 def test_dates_in_json_can_be_ambiguous_too(project):
     with pytest.raises(LakewayError, match="ambiguous"):
         load(project, '{"d": "03/04/2026"}')

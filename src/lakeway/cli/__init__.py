@@ -19,6 +19,8 @@ def main() -> None:
     except LakewayError as error:
         say(f"Error: {error}")
         sys.exit(error.exit_status)
+    finally:
+        gc.freeze()  # or Python takes every module apart on the way out, which takes a while
 
 
 def _prepare_process() -> None:

@@ -8,10 +8,8 @@ import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import Chunk, FileFormat, typed_chunks
-from lakeway.formats.contents import Contents, SourceFile
+from lakeway.formats.contents import MAX_SIZE_IN_MEMORY, Contents, SourceFile
 from lakeway.sql.types import TIMESTAMP
-
-MAX_FILE_SIZE = 1 << 30
 
 
 class BinaryFile(FileFormat):
@@ -22,9 +20,9 @@ class BinaryFile(FileFormat):
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
         file = contents.file
-        if file.size > MAX_FILE_SIZE:
+        if file.size > MAX_SIZE_IN_MEMORY:
             raise LakewayError(
-                f"larger than the limit of {MAX_FILE_SIZE >> 30} GB for one value",
+                f"larger than the limit of {MAX_SIZE_IN_MEMORY >> 30} GB for one value",
                 place=file.name,
                 remedy="Leave it out with a pattern.",
             )

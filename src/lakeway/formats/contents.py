@@ -11,6 +11,10 @@ from typing import Any
 import pyarrow as pa
 import xxhash
 
+from lakeway.core.errors import LakewayError
+
+MAX_SIZE_IN_MEMORY = 1 << 30  # for a file that must be held whole
+
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 
 
@@ -108,7 +112,11 @@ class Contents:
     def open_seekable(self) -> Iterator[pa.NativeFile]:
         if self.is_packed:
             with self.open() as stream:
-                yield pa.BufferReader(stream.read())
+                data = stream.read(MAX_SIZE_IN_MEMORY + 1)
+            if len(data) > MAX_SIZE_IN_MEMORY:
+                cause = f"unpacks to more than the limit of {MAX_SIZE_IN_MEMORY >> 30} GB"
+                raise LakewayError(cause, place=self.name, remedy="Unpack it first.")
+            yield pa.BufferReader(data)
         else:
             with pa.OSFile(os.fsencode(self.file.path)) as file:
                 yield file

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from lakeway.core.errors import LakewayError
-from lakeway.formats.base import MAX_COLUMNS, BadRow, Record, Rows
+from lakeway.formats.base import BadRow, Record, Rows
 from lakeway.formats.cells.numbers import read_plain_numbers
 from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.formats.json import values
@@ -21,6 +21,7 @@ from lakeway.formats.json.scan import brackets, long_fractions
 from lakeway.formats.textual import Bytes
 from lakeway.sql.types import MAX_NESTING
 
+_KEY = re.compile(rb'"[^"]*+"(?=\s*+:)')
 _EXACT_DOUBLE = Reading(pa.float64(), Fit.EXACT, Spelling())
 _PROBE_SIZE = 32 << 10
 
@@ -42,26 +43,27 @@ class BlockParser:
         return self._parse_with_python(records(), text_paths)
 
     def _parse_with_arrow(self, block: Block) -> pa.Table | None:
-        data = block.data
         if _may_be_too_deep(block):
             return None
-        try:
-            if self._schema is None and len(data) > 4 * _PROBE_SIZE:
-                probe = _read(data[: _end_of_probe(block)], None)
-                if _is_sparse(probe):
-                    return None
-                self._schema = _with_text_for_times(probe.schema)
-            try:
-                table = _read(data, self._schema)
-            except pa.ArrowInvalid:
-                table = _read(data, None)
-            schema = _with_text_for_times(table.schema)
-            if schema != table.schema:
-                table = _read(data, schema)
-        except pa.ArrowException:
+        if self._schema is None and len(block.data) > 4 * _PROBE_SIZE:
+            self._infer(block.data[: _end_of_probe(block)], block.count)
+        table = _read(block.data, self._schema) if self._schema else None
+        if table is None:
+            table = self._infer(block.data, block.count)
+        is_exact = table is not None and table.num_columns and _doubles_are_exact(table, block.data)
+        return table if is_exact else None
+
+    def _infer(self, data: Bytes, count: int) -> pa.Table | None:
+        if len(data) > _PROBE_SIZE * 2:
+            keys = list(map(bytes, _KEY.findall(data)))
+            if values.keys_are_data(len(set(keys)), len(keys), count):
+                return None
+        # The keys of earlier blocks are kept, since a rare one may come again.
+        table = _read(data, self._schema, adds_keys=True) if self._schema else None
+        if table is None and (table := _read(data, None, adds_keys=True)) is None:
             return None
-        self._schema = schema
-        return table if table.num_columns and _doubles_are_exact(table, data) else None
+        self._schema = schema = _with_text_for_times(table.schema)
+        return table if schema == table.schema else _read(data, schema)
 
     def _parse_with_python(self, records: list[Record], text_paths: Set[str]) -> Rows:
         objects, kept, malformed = [], [], []
@@ -71,10 +73,9 @@ class BlockParser:
                 kept.append(record)
             except (ValueError, RecursionError) as error:
                 malformed.append(self._bad_row(record, error))
-        keys = values.keys_of(objects)
-        if len(keys) > MAX_COLUMNS:
+        if (keys := values.column_keys(objects)) is None:
             raise LakewayError(
-                f"the records have more than the limit of {MAX_COLUMNS:,} different keys",
+                "the records have so many different keys that these cannot be columns",
                 place=self._file,
                 remedy="Load the file as TEXT.",
             )
@@ -104,12 +105,18 @@ def _decode_object(text: str) -> dict[str, Any]:
     return value
 
 
-def _read(data: Bytes, schema: pa.Schema | None) -> pa.Table:
-    return pyarrow.json.read_json(
-        pa.BufferReader(data),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
-        pyarrow.json.ParseOptions(explicit_schema=schema, newlines_in_values=data[-1:] != b"\n"),
+def _read(data: Bytes, schema: pa.Schema | None, *, adds_keys: bool = False) -> pa.Table | None:
+    """None if the text does not fit the schema, or a key has values of several kinds."""
+    read = pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+    parse = pyarrow.json.ParseOptions(
+        explicit_schema=schema,
+        newlines_in_values=data[-1:] != b"\n",
+        unexpected_field_behavior="infer" if adds_keys else "error",
     )
+    try:
+        return pyarrow.json.read_json(pa.BufferReader(data), read, parse)
+    except pa.ArrowException:
+        return None
 
 
 def _end_of_probe(block: Block) -> int:
@@ -126,12 +133,6 @@ def _may_be_too_deep(block: Block) -> bool:
         if (stretches.reshape(-1, 512) == ord("\n")).any(axis=1).all():
             return False
     return bool(brackets(block.data)[1].max(initial=0) > MAX_NESTING)
-
-
-def _is_sparse(probe: pa.Table) -> bool:
-    """Keys that are really data, such as ids, would make Arrow build a column for each."""
-    cells = len(probe) * sum(len(_leaves(column)) for column in probe.columns)
-    return cells > 20 * _PROBE_SIZE
 
 
 def _leaves(column: pa.ChunkedArray) -> list[pa.ChunkedArray]:

@@ -68,14 +68,22 @@ def to_array(values: Sequence[Any], path: str, text_paths: Set[str], depth: int 
             return pa.ListArray.from_arrays(offsets, items, mask=missing)
         if kinds == {dict} and not any(values):
             return pa.array(values, pa.struct([]))
-        if kinds == {dict} and len(keys := keys_of(values)) <= MAX_COLUMNS:
+        if kinds == {dict} and (keys := column_keys(values)) is not None:
             fields = [inner([(row or {}).get(key) for row in values], key) for key in keys]
             return pa.StructArray.from_arrays(fields, keys, mask=missing)
     return pa.array([None if value is None else encode(value) for value in values], JSON_TEXT)
 
 
-def keys_of(records: Sequence[dict[str, Any] | None]) -> list[str]:
-    return list({key: None for record in records if record for key in record})
+def column_keys(records: Sequence[dict[str, Any] | None]) -> list[str] | None:
+    """The keys of these objects, unless they are too many to become columns."""
+    keys = list({key: None for record in records if record for key in record})
+    given = sum(len(record) for record in records if record)
+    return None if keys_are_data(len(keys), given, len(records)) else keys
+
+
+def keys_are_data(distinct: int, given: int, records: int) -> bool:
+    """As ids are: a column for each would take memory by the square of the input."""
+    return distinct > MAX_COLUMNS or distinct * records > max(200 * given, 1_000_000)
 
 
 def to_json_text(values: pa.Array) -> pa.Array:

@@ -56,6 +56,7 @@ class Staging:
         self._outputs: list[_Output] = []
         self._done: dict[int, _Done] = {}
         self._failures: dict[int, BaseException] = {}
+        self._never_null: set[str] | None = None
         self.files_with_content: set[str] = set()
         self.notes: dict[str, None] = {}
         self.sample: pa.Table | None = None
@@ -128,7 +129,7 @@ class Staging:
     def _write(self, output: _Output | None, batch: ConvertedBatch) -> _Output | None:
         if not len(batch.table):
             return output
-        schema = batch.table.schema
+        schema = self._file_schema(batch.table)
         if output and (
             output.writer.is_full
             or (output.revision, output.writer.schema) != (batch.revision, schema)
@@ -138,8 +139,18 @@ class Staging:
         if output is None:
             output = _Output(batch.revision, ParquetFileWriter(self._folder, schema))
             self._outputs.append(output)
-        output.writer.write(batch.table)
+        output.writer.write(pa.table(batch.table.columns, schema))
         return output
+
+    def _file_schema(self, table: pa.Table) -> pa.Schema:
+        """A column is written a tenth faster if the file need not say which values are NULL."""
+        without_nulls = {name for name in table.column_names if not table[name].null_count}
+        if self._never_null is None:
+            self._never_null = without_nulls
+        elif not self._never_null <= without_nulls:
+            self._never_null = set()  # Each further surprise would start another file.
+        required = self._never_null & without_nulls
+        return pa.schema(field.with_nullable(field.name not in required) for field in table.schema)
 
     def _discard_outdated(self) -> bool:
         revision = self._converter.columns.revision
