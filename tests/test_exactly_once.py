@@ -1,6 +1,7 @@
 """Loads that are killed, or that race."""
 
 import random
+import resource
 import signal
 import subprocess
 import sys
@@ -75,6 +76,20 @@ def test_kills_at_random_moments(project):
     project.load("in", "t")
     assert stored_ids(project) == list(range(8 * 150_000))
     assert not list((project.path / "lakehouse" / ".staging").rglob("*.parquet"))
+
+
+def test_a_write_that_the_disk_refuses_changes_nothing(project):
+    write_files(project, [0])
+    project.load("in", "t")
+    write_files(project, [1], rows=200_000)
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = project.cli("load", "in", "t", status=1, preexec_fn=limit_file_size)
+    assert "free space" in result.stderr
+    assert stored_ids(project) == list(range(100))
+    assert project.load("in", "t").rows == 200_000
 
 
 def test_four_processes_at_once(project):

@@ -164,8 +164,13 @@ class Converter:
 
         raw = pa.concat_tables([piece.table for piece in run]) if len(run) > 1 else run[0].table
         origin = Origin(order, place, run[0].contents.name, text_paths)
-        with file_errors(run[0].contents.file, origin.file, self.format.name):
+        try:
             table, misfits = self.columns.convert(raw, origin, run[0].typings)
+        except pa.ArrowException as error:
+            cause = f"a column cannot be converted: {error}"
+            raise LakewayError(
+                cause, place=origin.file, remedy="Declare another type for it."
+            ) from error
         bad_rows = [row for piece in run for row in piece.rows.malformed]
         if misfits:
             first_of_row = {each.row: each for each in reversed(misfits)}
