@@ -102,6 +102,7 @@ def test_names_are_made_distinct_and_years_may_head_columns(project):
         ("Last, First\tage\nSmith, J\t4\n", ["Last, First", "age"]),
         (",My report,\n,,\n,k,v\n,a,1\n", ["k", "v"]),
         ("land,2020,2021,total,\nNO,,5,5,\n", ["land", "2020", "2021", "total"]),
+        ("name,score\nAnn,5\n\nBo,absent\nCy,6\n", ["name", "score"]),
         ("name,score\n\nAnn,absent\n\nBo,5\n", ["name", "score"]),
     ],
 )

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -79,6 +79,7 @@ class Excel(SpeltFormat):
             (at, [_spell(cell, mark, guards) for cell in row[address.columns]])
             for at, row in numbered
         ]
+        rows = list(dropwhile(lambda row: not any(row[1]), rows))
         sample = [row for _, row in rows[: header.SAMPLE_ROWS]]
         index = self._header_index(sample, contents.name, is_given=address.rows.start > 0)
         if index is None:
@@ -150,11 +151,9 @@ def _spell(cell: Any, decimal_mark: str, guards_thousands: bool) -> str:
             is_whole = cell.is_integer() and abs(cell) < 2**53
             text = str(int(cell)) if is_whole else f"{cell:.15g}"
             # Beside text such as 2,5, the number 1.234 must not pass for a thousand.
-            return (
-                text + "0"
-                if guards_thousands and text[-4:-3] == "." and "e" not in text
-                else text.replace(".", decimal_mark)
-            )
+            if guards_thousands and re.search(r"\.\d{3}$", text):
+                text += "0"
+            return text.replace(".", decimal_mark)
         case int() | dt.date() | dt.time() | dt.timedelta():
             return str(cell)
     return str(cell.value)  # an error such as #DIV/0!

@@ -33,12 +33,9 @@ def find_header(rows: Sequence[Row], place: str, remedy: str) -> int | None:
         table = next((at for at in used if at > gap), None)
         if table is not None and filled[table] == full:
             is_narrower = max(filled[index:gap]) < full and not looks_like_data(rows[table:])
-            is_brief = (
-                gap - index <= 3
-                and table + 1 in used
-                and not any(map(_VALUE.fullmatch, rows[table]))
-            )
-            if is_narrower or (is_brief and _heads_values(rows, table)):
+            words = [cell for row in (*rows[index:gap], rows[table]) for cell in row]
+            is_brief = gap - index <= 3 and not any(map(_VALUE.fullmatch, words))
+            if is_narrower or (is_brief and table + 1 in used and _heads_values(rows, table)):
                 return True
         # pandas leaves the name of its index empty.
         lacks_only_first = filled[index] == full - 1 and not rows[index][0].strip()

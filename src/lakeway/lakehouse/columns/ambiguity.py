@@ -6,7 +6,8 @@ from lakeway.core.errors import LakewayError
 from lakeway.core.wording import excerpt
 from lakeway.formats.cells.parse import is_number
 from lakeway.formats.cells.reading import Reading
-from lakeway.lakehouse.columns.cell_reader import Cell, CellReader
+from lakeway.lakehouse.columns.cell_reader import CellReader
+from lakeway.lakehouse.columns.shared import Cell
 
 
 def settle(readers: Mapping[str, CellReader]) -> None:

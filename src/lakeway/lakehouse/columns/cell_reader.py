@@ -1,8 +1,7 @@
 """Decide how to read one column's text, from the cells that have had a say so far."""
 
-from dataclasses import dataclass
+from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,22 +9,18 @@ from lakeway.formats.cells.arrays import Mask, as_mask, matches
 from lakeway.formats.cells.infer import in_any_spelling, infer, lack_proof, spellings
 from lakeway.formats.cells.parse import Parsed, is_number, parse, with_values
 from lakeway.formats.cells.reading import Fit, Reading
-from lakeway.lakehouse.columns.shared import Learning, Origin
+from lakeway.lakehouse.columns.odd_cells import OddCells
+from lakeway.lakehouse.columns.shared import Cell, Learning, Origin
 
 SAMPLE_SIZE = 100
 
 
-@dataclass(frozen=True)
-class Cell:
-    """A cell worth telling the user about."""
-
-    order: int
-    place: str
-    text: str
-
-
 class CellReader:
-    """`readings` are those that fit every witness, likeliest first. All but one must go."""
+    """The witnesses are the first few cells, and each later one that did not fit.
+
+    `readings` are those that fit every witness, likeliest first. A second one is a rival, which
+    leaves the column ambiguous if it lasts and reads some cell otherwise.
+    """
 
     def __init__(self, learning: Learning, type_: pa.DataType | None, fit: Fit) -> None:
         self._learning = learning
@@ -36,13 +31,11 @@ class CellReader:
         self.readings = [] if type_ is None else [Reading(type_, fit, self._spelling)]
         self.witnesses: list[str] = []
         self.ambiguous_cell: Cell | None = None
-        # The first cell that keeps the column from the type that most of its cells have.
-        self.odd_cell: Cell | None = None
-        self.usual_reading: Reading | None = None
+        self.odd_cells = OddCells()
         self._has_strings = False  # as JSON tells them from numbers
         self._has_only_strings = False
-        self._has_output = False
-        self._awaits_proof = False
+        self._has_output = False  # which a change of reading would make stale
+        self._awaits_proof = False  # text for now, like 1.234.567 before any 1,5
         # Text and booleans have only one spelling.
         self._is_settled = type_ is not None and not (
             is_number(type_) or pa.types.is_temporal(type_)
@@ -56,8 +49,9 @@ class CellReader:
         """None if there is no type yet. `strings` are the cells that JSON gave in quotes."""
         if not self._is_settled:
             self._look_first(cells, origin, strings)
-        if self.odd_cell and origin.order < self.odd_cell.order:
-            self._find_odd_cell(cells, origin)
+        if self.odd_cells.first:
+            with self._learning.lock:
+                self.odd_cells.look(cells, origin)
         while readings := self.readings:
             parsed = parse(cells, readings[0])
             for doubts in (parsed.misfits, self._weigh_rivals(cells, parsed, readings, origin)):
@@ -159,10 +153,9 @@ class CellReader:
         ours, theirs = (each.values.cast(pa.string()) for each in (parsed, other))
         differ = as_mask(pc.not_equal(ours, theirs.fill_null("")))
         with self._learning.lock:
-            if differ.any() and not (
-                self.ambiguous_cell and self.ambiguous_cell.order < origin.order
-            ):
-                self.ambiguous_cell = _first(cells, differ, origin)
+            is_earliest = self.ambiguous_cell is None or origin.order <= self.ambiguous_cell.order
+            if is_earliest and differ.any():
+                self.ambiguous_cell = Cell.first(cells, differ, origin)
         return None if other.misfits is None else other.misfits & differ
 
     @property
@@ -181,28 +174,11 @@ class CellReader:
     def _blame(
         self, earlier: list[Reading], sample: pa.Array, cells: pa.Array, origin: Origin
     ) -> None:
-        """Find out whether only a few cells make this column text."""
+        """The usual reading is the one that held until now, or else that of some single cell."""
         spread = (sample[at : at + 1] for at in {0, len(sample) // 2, len(sample) - 1})
-        guesses = earlier or [
-            guess
-            for cell in spread
-            for guess in infer(cell, self._spelling, dates_only=self._has_only_strings)
-        ]
-        for guess in guesses:
-            if guess.type == pa.int64() and not all(map(str.isdigit, self.witnesses)):
-                guess = Reading(pa.float64(), guess.fit, guess.spelling)
-            misfits = parse(cells, guess).misfits
-            odd, count = 0 if misfits is None else misfits.sum(), len(cells) - cells.null_count
-            if odd and (odd <= 3 or odd * 10 <= count) and (earlier or odd * 2 <= count):
-                self.usual_reading = guess
-                return self._find_odd_cell(cells, origin)
-        return None
-
-    def _find_odd_cell(self, cells: pa.Array, origin: Origin) -> None:
-        misfits = parse(cells, self.usual_reading).misfits if self.usual_reading else None
-        with self._learning.lock:
-            if misfits is not None and not (self.odd_cell and self.odd_cell.order < origin.order):
-                self.odd_cell = _first(cells, misfits, origin)
+        of_one = (infer(cell, self._spelling, dates_only=self._has_only_strings) for cell in spread)
+        for guess in earlier or chain.from_iterable(of_one):
+            self.odd_cells.consider(guess, cells, origin, fitted_so_far=bool(earlier))
 
 
 def _sample(cells: pa.Array) -> pa.Array:
@@ -215,8 +191,3 @@ def _sample(cells: pa.Array) -> pa.Array:
 
 def _has_na(cells: pa.Array) -> bool:
     return bool(matches(cells.unique(), r"\s*#?n/?a\s*").any())
-
-
-def _first(cells: pa.Array, mask: Mask, origin: Origin) -> Cell:
-    row = int(np.argmax(mask))
-    return Cell(origin.order, origin.place(row), cells[row].as_py())

@@ -19,8 +19,8 @@ _NEAR_MISSES = {
 
 
 def why_text(column: str, reader: CellReader) -> str | None:
-    if (cell := reader.odd_cell) and reader.usual_reading:
-        usual = reader.usual_reading.type
+    if (cell := reader.odd_cells.first) and reader.odd_cells.usual:
+        usual = reader.odd_cells.usual.type
         most = "numbers" if is_number(usual) else f"of type {type_name(usual)}"
         return (
             f"Column {column} stays text because of {excerpt(cell.text)} at {cell.place}; "

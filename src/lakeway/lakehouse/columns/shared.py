@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from lakeway.formats.base import FileFormat, ReadAgainError
+from lakeway.formats.cells.arrays import Mask
 
 
 @dataclass
@@ -47,6 +48,20 @@ class Origin:
     def through(self, rows: Callable[[int], int]) -> "Origin":
         """The origin of values that belong to other rows, such as the elements of arrays."""
         return replace(self, place=lambda index: self.place(rows(index)))
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A cell worth telling the user about."""
+
+    order: int
+    place: str
+    text: str
+
+    @classmethod
+    def first(cls, cells: pa.Array, among: Mask, origin: Origin) -> "Cell":
+        row = int(among.argmax())
+        return cls(origin.order, origin.place(row), cells[row].as_py())
 
 
 class Misfit(NamedTuple):
