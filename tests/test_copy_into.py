@@ -36,6 +36,15 @@ def test_the_common_script(project):
     ]
 
 
+def test_a_column_that_starts_all_null_keeps_waiting_for_its_type_through_a_merge(project):
+    project.sql("CREATE TABLE items (id BIGINT)")
+    for number, values in enumerate([pa.nulls(1), [10], [9]]):
+        with project.write(f"drop/{number}.parquet", b"").open("wb") as stream:
+            pq.write_table(pa.table({"id": [number], "qty": values}), stream)
+        project.sql(COMMON_SCRIPT)
+    assert project.rows("items") == [(0, None), (1, 10), (2, 9)]
+
+
 def test_databricks_defaults_and_result(project):
     project.write("in/a.csv", 'id,name\n01,"x\\"y"\n2;3, z\n')
     project.sql("CREATE TABLE t")

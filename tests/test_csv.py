@@ -100,6 +100,11 @@ def test_names_are_made_distinct_and_years_may_head_columns(project):
     [
         ("item;n;price, net\nA;1;1,50\nB;2;2,75\n", ["item", "n", "price, net"]),
         ("Last, First\tage\nSmith, J\t4\n", ["Last, First", "age"]),
+        ("Report:,Sales,\nregion,qty,amount\nN,1,2\n", ["region", "qty", "amount"]),
+        ("Sales report, Q1 2026\nregion,qty,amount\nN,1,2\n", ["region", "qty", "amount"]),
+        ("Exported on Jan 5, 2026\nname,qty\nAnn,1\n", ["name", "qty"]),
+        ("Customer list\nname,city\nAnn,Oslo\n", ["name", "city"]),
+        ("name,score\nAnn,absent\nBo,5\n", ["name", "score"]),
         (",My report,\n,,\n,k,v\n,a,1\n", ["k", "v"]),
         ("land,2020,2021,total,\nNO,,5,5,\n", ["land", "2020", "2021", "total"]),
         ("name,score\nAnn,5\n\nBo,absent\nCy,6\n", ["name", "score"]),
@@ -128,6 +133,7 @@ def test_a_header_alone_makes_an_empty_table(project):
         ("a,b\n1,x\n".encode("utf-16"), r"not UTF-8.*utf-16"),
         ("a,b\n1,x\n".encode("utf-16-le"), r"utf-16"),
         ('a,b\n1,"say \\"hi\\""\n', r"line 2: .*option escape"),
+        ("name,city,,\nAnn,Oslo,x,tbd\nBo,Rome,1,2\nCy,Bern,3,4\n", r"or it is the header"),
         ("Full name\nSmith, John\nDoe, Jane\n", r"or it is the header"),
         ("name,,,city\nAnn,a,b,Oslo\nCy,7,f,Bern\nBo,c,d,Rome\n", r"or it is the header"),
         ("Ann,2020-01-01,2021-01-01\nBo,2019-01-01,2022-01-01\n", r"looks like data"),
@@ -144,7 +150,7 @@ def test_a_doubtful_file_stops_with_the_cause(project, text, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"seperator": ";"}, "not an option of CSV files"),
+        ({"seperator": ";"}, "not an option of CSV files. Did you mean sep"),
         ({"heder": True}, "Did you mean header"),
         ({"wholeText": True}, "wholeText: not an option of CSV"),
         ({"header": "perhaps"}, "options.header: expected a valid boolean"),

@@ -72,6 +72,7 @@ def test_a_volume_is_a_folder_in_the_lakehouse(project):
     project.sql("CREATE VOLUME drop")
     project.write("lakehouse/main/default/drop.volume/x/a.csv", "id\n1\n")
     assert project.load("/Volumes/main/default/drop/x/*.csv", "u").rows == 1
+    assert project.state("u")["file"].to_pylist() == ["/Volumes/main/default/drop/x/a.csv"]
     assert project.rows("SHOW VOLUMES") == [("default", "drop")]
     project.sql("DROP VOLUME drop")
     with pytest.raises(LakewayError, match="no volume main.default.drop"):
@@ -118,6 +119,11 @@ UPSERTED = [(1, "a"), (2, "B"), (3, None), (4, "D")]
             "MERGE INTO t a USING s b ON a.id = b.id WHEN NOT MATCHED BY SOURCE THEN DELETE",
             (2, 0, 2, 0),
             [(2, "b")],
+        ),
+        (
+            f"MERGE INTO t USING (SELECT 1 AS id, TIMESTAMP '2026-01-05' AS name) s {UPSERT}",
+            (1, 1, 0, 0),
+            [(1, "2026-01-05 00:00:00"), *UNCHANGED[1:]],
         ),
         ("MERGE INTO t USING s ON false WHEN MATCHED THEN DELETE", (0, 0, 0, 0), UNCHANGED),
     ],
@@ -183,6 +189,39 @@ def test_schema_evolution_by_star_or_by_name(project, action):
     assert project.rows(merge) == [(1, 1, 0, 0)]
     project.sql("INSERT INTO t (id, tags) VALUES (4, array(1, NULL))")
     assert [row[2] for row in project.rows()] == [[1], None, None, [1, None]]
+
+
+def test_schema_evolution_inside_structs_keeps_what_the_table_declares(project):
+    project.sql(
+        """CREATE TABLE u (id INT NOT NULL COMMENT 'key', kept INT, s STRUCT<a: INT, b: INT>,
+            items ARRAY<STRUCT<x: BIGINT>>);
+        INSERT INTO u (id, kept, s)
+            VALUES (1, 7, named_struct('a', 0, 'b', 0)), (3, 8, named_struct('a', 3, 'b', 3));
+        CREATE TABLE more AS
+            SELECT id, 'no' AS secret, array(named_struct('y', 'n', 'x', 5)) AS items,
+            CASE WHEN id = 1 THEN named_struct('c', 'new', 'A', 1) END AS s FROM range(1, 3);
+        MERGE WITH SCHEMA EVOLUTION INTO u USING more ON more.id = u.id
+        WHEN MATCHED THEN UPDATE SET * EXCEPT (secret)
+        WHEN NOT MATCHED THEN INSERT * EXCEPT (secret)"""
+    )
+    items = [{"x": 5, "y": "n"}]
+    assert project.rows("u") == [
+        (1, 7, {"a": 1, "b": None, "c": "new"}, items),
+        (2, None, None, items),
+        (3, 8, {"a": 3, "b": 3, "c": None}, None),
+    ]
+    assert project.rows("DESCRIBE u")[0] == ("id", "int", "key")
+    with pytest.raises(LakewayError, match="cannot be NULL"):
+        project.sql("INSERT INTO u (kept) VALUES (1)")
+
+
+def test_tables_of_one_name_in_two_schemas_merge(project):
+    project.sql(
+        """CREATE SCHEMA raw; CREATE TABLE raw.t AS SELECT * FROM s;
+        MERGE INTO default.t USING raw.t ON raw.t.id = default.t.id
+        WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+    )
+    assert project.rows() == UPSERTED
 
 
 def test_a_delete_that_compares_whole_rows(project):
@@ -286,6 +325,11 @@ def test_optimize_and_vacuum(project):
         (
             f"MERGE INTO t USING (SELECT 1 AS id, name FROM s) s {UPSERT}",
             "(?i)multiple|more than one",
+        ),
+        (f"MERGE INTO t USING (SELECT 1 AS id) s {UPSERT}", "cannot set Name"),
+        (
+            f"MERGE WITH SCHEMA EVOLUTION INTO t USING (SELECT 1 AS id, id AS n FROM s) s {UPSERT}",
+            "more than one source row",
         ),
         ("VACUUM t RETAIN 0 HOURS", "retentionDurationCheck"),
         ("RESTORE t TO VERSION AS OF 9", "no version 9"),

@@ -173,6 +173,7 @@ def test_the_first_cell_that_keeps_a_column_text_is_reported(project, small_bloc
     [
         (column(["1/31/26", "2/1/26"]), "'1/31/26' has no century"),
         (column(["$1,200.50", "12 kg", "5%"]), "'$1,200.50' has a unit"),
+        (column(["1.234", "1.234.567"]), "'1.234.567' may be no number"),
         ("shop,n\na,1\nb,2\nTotal,3\n\n", "'Total,3', looks like a total"),
     ],
 )

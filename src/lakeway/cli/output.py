@@ -4,35 +4,33 @@ import base64
 import datetime as dt
 import json
 import math
-import re
 import sys
-from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lakeway.cli.terminal import bar, printable, say
 from lakeway.formats.cells.parse import is_number
 
 MAX_TABLE_ROWS = 1000
-_CSV_SPECIAL = re.compile(r'[",\r\n]')
 
 
 def print_rows(result: pa.Table | pa.RecordBatchReader, output: str, null: str = "NULL") -> None:
     bar.clear()
     reader = result.to_reader() if isinstance(result, pa.Table) else result
-    names, rows = reader.schema.names, _rows(reader)
     if output == "json":
-        _print_json_rows(_distinct(names), rows)
-    elif output == "csv" and names:
-        sys.stdout.writelines(",".join(map(_csv_field, row)) + "\n" for row in chain([names], rows))
-    elif names:
+        _print_json_rows(reader)
+    elif reader.schema.names and output == "csv":
+        _print_csv(reader)
+    elif reader.schema.names:
+        rows = (row for batch in reader for row in zip(*map(_values, batch.columns), strict=True))
         _print_table(reader.schema, list(islice(rows, MAX_TABLE_ROWS)), null)
         if next(rows, None):
             say(
-                f"Only the first {MAX_TABLE_ROWS:,} rows are shown. --output csv or json gives all."
+                f"Only the first {MAX_TABLE_ROWS:,} rows are shown. For all, use --output csv or json."
             )
 
 
@@ -41,20 +39,42 @@ def print_json(value: object) -> None:
     print(json.dumps(_plain(value), ensure_ascii=False, indent=2))
 
 
-def _print_json_rows(names: list[str], rows: Iterator[tuple[Any, ...]]) -> None:
+def _print_json_rows(reader: pa.RecordBatchReader) -> None:
+    names, encode = _distinct(reader.schema.names), json.JSONEncoder(ensure_ascii=False).encode
     before = "[\n  "
-    for row in rows:
-        record = dict(zip(names, map(_plain, row), strict=True))
-        print(before + json.dumps(record, ensure_ascii=False), end="")
+    for batch in filter(len, reader):
+        columns = (
+            each.to_pylist() if _is_plain(each.type) else map(_plain, _values(each))
+            for each in batch.columns
+        )
+        records = (dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True))
+        sys.stdout.write(before + ",\n  ".join(map(encode, records)))
         before = ",\n  "
     print("[]" if before.startswith("[") else "\n]")
 
 
-def _csv_field(value: Any) -> str:
-    """Empty text is quoted, which sets it apart from NULL."""
-    text = _text(value, "")
-    needs_quotes = value == "" or _CSV_SPECIAL.search(text)
-    return '"' + text.replace('"', '""') + '"' if needs_quotes else text
+def _print_csv(reader: pa.RecordBatchReader) -> None:
+    print(",".join(_csv_fields(pa.array(reader.schema.names)).to_pylist()))
+    for batch in filter(len, reader):
+        lines = pc.binary_join_element_wise(*map(_csv_fields, batch.columns), ",")
+        print("\n".join(lines.to_pylist()))
+
+
+def _csv_fields(column: pa.Array) -> pa.Array:
+    if _is_plain(column.type) or column.type == pa.date32():
+        texts = column.cast(pa.string())
+    else:
+        values = _values(column)
+        texts = pa.array(
+            [None if each is None else _text(each, "") for each in values], pa.string()
+        )
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    # Empty text is quoted, which sets it apart from NULL.
+    return pc.if_else(pc.match_substring_regex(texts, '^$|[",\r\n]'), quoted, texts).fill_null("")
+
+
+def _is_plain(type_: pa.DataType) -> bool:
+    return pa.types.is_integer(type_) or type_ in (pa.string(), pa.bool_())
 
 
 def _print_table(schema: pa.Schema, rows: list[tuple[Any, ...]], null: str) -> None:
@@ -69,11 +89,6 @@ def _print_table(schema: pa.Schema, rows: list[tuple[Any, ...]], null: str) -> N
             padding = " " * (width - cell_len(cell))
             cells.append(padding + cell if is_number(field.type) else cell + padding)
         print("  ".join(cells).rstrip())
-
-
-def _rows(reader: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
-    for batch in reader:
-        yield from zip(*map(_values, batch.columns), strict=True)
 
 
 def _values(column: pa.Array) -> list[Any]:
@@ -114,5 +129,7 @@ def _plain(value: Any) -> Any:
 
 
 def _text(value: Any, null: str) -> str:
+    if type(value) is float and math.isfinite(value):
+        return repr(value)
     plain = null if value is None else _plain(value)
     return plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)

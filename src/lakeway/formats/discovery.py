@@ -1,7 +1,7 @@
 """Find the files that a source names: a file, a folder, or a glob."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -18,7 +18,7 @@ _MAX_DEPTH = 64
 
 @dataclass
 class Finder:
-    project: Path
+    name_of: Callable[[Path], str]
     options: FileOptions
     pattern: str | None = None  # a glob for paths below a folder
     # Only key=value folders below this one count. By default, those that end the source do too.
@@ -50,11 +50,6 @@ class Finder:
             )
         glob = "/".join(filter(None, [glob, self.pattern]))
         return list(self._walk(self._folder(base), "", _Selection(glob) if glob else None))
-
-    def name_of(self, path: Path) -> str:
-        return (
-            path.relative_to(self.project) if path.is_relative_to(self.project) else path
-        ).as_posix()
 
     def _is_fixed(self, parts: tuple[str, ...]) -> bool:
         """Whether these parts are meant letter for letter."""

@@ -25,21 +25,32 @@ def find_header(rows: Sequence[Row], place: str, remedy: str) -> int | None:
     used = [index for index, count in enumerate(filled) if count]
     if not used:
         return None
-    width = Counter(len(rows[index]) for index in reversed(used[len(used) // 2 :])).most_common(1)
-    full = max(filled[index] for index in used if len(rows[index]) == width[0][0])
+    [(width, _)] = Counter(len(rows[at]) for at in reversed(used[len(used) // 2 :])).most_common(1)
+    full = max(filled[index] for index in used if len(rows[index]) == width)
 
-    def is_title(index: int) -> bool:
+    def is_sure_header(index: int) -> bool:
+        has_only_words = not any(map(_VALUE.fullmatch, rows[index]))
+        return filled[index] == full and has_only_words and _heads_values(rows, index)
+
+    def stands_apart(index: int) -> bool:
+        """Whether a blank row lies between these lines and a table."""
         gap = next((at for at in range(index, len(rows)) if not filled[at]), len(rows))
         table = next((at for at in used if at > gap), None)
-        if table is not None and filled[table] == full:
-            is_narrower = max(filled[index:gap]) < full and not looks_like_data(rows[table:])
-            words = [cell for row in (*rows[index:gap], rows[table]) for cell in row]
-            is_brief = gap - index <= 3 and not any(map(_VALUE.fullmatch, words))
-            if is_narrower or (is_brief and table + 1 in used and _heads_values(rows, table)):
-                return True
+        if table is None or filled[table] != full:
+            return False
+        if max(filled[index:gap]) < full:
+            return not looks_like_data(rows[table:])
+        has_values = any(_VALUE.fullmatch(cell) for row in rows[index:gap] for cell in row)
+        return gap - index <= 3 and not has_values and table + 1 in used and is_sure_header(table)
+
+    def is_title(index: int) -> bool:
+        row = rows[index]
         # pandas leaves the name of its index empty.
-        lacks_only_first = filled[index] == full - 1 and not rows[index][0].strip()
-        return filled[index] * 2 <= full and not lacks_only_first
+        lacks_only_first = filled[index] == full - 1 and not row[0].strip()
+        if stands_apart(index) or (filled[index] * 2 <= full and not lacks_only_first):
+            return True
+        is_caption = len(row) < width or _is_label(row) or _is_sentence(row)
+        return is_caption and index + 1 in used and is_sure_header(index + 1)
 
     header = next(index for index in used if not is_title(index))
     if header > used[0] and filled[header - 1] and not _is_sure(rows, header):
@@ -103,9 +114,29 @@ def total_notes(last_row: str, place: str) -> tuple[str, ...]:
 
 
 def _is_sure(rows: Sequence[Row], header: int) -> bool:
-    """Whether the line above reads like a title, or the values below set the header apart."""
-    above = [cell for cell in rows[header - 1] if cell.strip()]
-    return (len(above) == 1 and len(above[0].split()) >= 3) or _heads_values(rows, header)
+    """Whether the line directly above this row cannot be the header instead."""
+    above, names = rows[header - 1], rows[header]
+    cells = [cell for cell in above if cell.strip()]
+    if len(cells) > 1:
+        is_caption = len(above) < len(names) or _is_label(above) or _is_sentence(above)
+        return is_caption and _heads_values(rows, header)
+    # Under one column's name, "Smith, John" is a value.
+    is_title = len(cells[0].split()) > 1 and not any(name.startswith(" ") for name in names)
+    return is_title or _heads_values(rows, header)
+
+
+def _is_label(row: Row) -> bool:
+    return row[0].rstrip().endswith(":")
+
+
+def _is_sentence(row: Row) -> bool:
+    """Such as "Sales report, spring 2026", which its comma has split."""
+    parts = [cell for cell in row if cell]
+    return (
+        len(parts) > 1
+        and parts[1].startswith(" ")
+        and len(" ".join(parts).split()) >= len(parts) + 2
+    )
 
 
 def _heads_values(rows: Sequence[Row], header: int) -> bool:

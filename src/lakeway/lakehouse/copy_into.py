@@ -40,7 +40,7 @@ class CopyOptions(Options):
 
 
 def copy_into(
-    statement: CopyInto, target: Target, session: Session, project: Path, progress: Progress
+    statement: CopyInto, target: Target, session: Session, progress: Progress
 ) -> pa.Table:
     table = session.namespace.table_name(statement.table)
     with target.rehearsing(table) as write:
@@ -49,9 +49,7 @@ def copy_into(
             raise LakewayError(f"there is no table {table}", remedy=remedy)
     validates = statement.preview_rows is not None
     settings = _settings(statement, table.sql)
-    result = _CopyLoader(
-        target, project, table, settings, validates, progress, statement, session
-    ).run()
+    result = _CopyLoader(target, table, settings, validates, progress, statement, session).run()
     log.info("%s", result)
     if result.sample is not None:
         return result.sample[: statement.preview_rows]

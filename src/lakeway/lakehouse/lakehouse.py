@@ -1,7 +1,6 @@
 """A target, with the rules that are the same on all of them."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pyarrow as pa
 
@@ -22,13 +21,12 @@ _STATE = pa.schema({"file": pa.string(), "size": pa.int64(), "modified": TIMESTA
 @dataclass(frozen=True)
 class Lakehouse:
     target: Target
-    project: Path
     namespace: Namespace
     progress: Progress
 
     def load(self, settings: LoadSettings, *, validate: bool = False) -> LoadResult:
         table = self.namespace.table_name(settings.to.table)
-        return Loader(self.target, self.project, table, settings, validate, self.progress).run()
+        return Loader(self.target, table, settings, validate, self.progress).run()
 
     def sql(self, script: str, source: str = "SQL") -> pa.RecordBatchReader:
         """Run each statement in turn, and stream the result of the last."""
@@ -57,7 +55,7 @@ class Lakehouse:
         from lakeway.lakehouse.copy_into import copy_into
 
         statement = read_copy_into(cursor)
-        return copy_into(statement, self.target, session, self.project, self.progress).to_reader()
+        return copy_into(statement, self.target, session, self.progress).to_reader()
 
     def loaded_files(self, table: str) -> pa.Table:
         with self.target.rehearsing(self.namespace.table_name(table)) as write:

@@ -49,7 +49,7 @@ class Project:
         namespace = Namespace(Namespace().catalog_name(environments[self.env].catalog))
         folder = self.path / ("lakehouse" if self.env == default else f"lakehouse-{self.env}")
         target = LocalTarget(folder, self.path, namespace.catalog)
-        self._lakehouse = Lakehouse(target, self.path, namespace, on_progress or (lambda *_: None))
+        self._lakehouse = Lakehouse(target, namespace, on_progress or (lambda *_: None))
 
     @staticmethod
     def find(start: PathLike = ".") -> Path:

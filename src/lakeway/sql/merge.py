@@ -23,12 +23,13 @@ class When:
     condition: str  # from WHEN up to THEN
     verb: str  # UPDATE SET, INSERT or DELETE
     assignments: list[Assignment] = field(default_factory=list)
-    star: str = ""  # `*`, with any EXCEPT
+    star_except: set[str] | None = None  # for `*`: the lower-case names that it leaves out
 
     @property
     def sql(self) -> str:
-        details = self.star or assignments_sql(self.assignments)
-        if self.verb == "INSERT" and not self.star:
+        """A `*` must first be spelt out as assignments."""
+        details = assignments_sql(self.assignments)
+        if self.verb == "INSERT":
             columns = ", ".join(each.target for each in self.assignments)
             details = f"({columns}) VALUES ({', '.join(each.value for each in self.assignments)})"
         return f"{self.condition} THEN {self.verb} {details}"
@@ -74,8 +75,9 @@ def _read_when(cursor: Cursor) -> When:
     condition = cursor.until("THEN UPDATE", "THEN INSERT", "THEN DELETE")
     cursor.expect("THEN")
     when = When(condition, cursor.expect("UPDATE SET", "INSERT", "DELETE"))
-    if cursor.sees("*"):
-        when.star = cursor.until(*_NEXT_CLAUSE)
+    if cursor.accept("*"):
+        names = cursor.bracketed(cursor.identifier) if cursor.accept("EXCEPT") else []
+        when.star_except = {name.lower() for name in names}
     elif when.verb == "UPDATE SET":
         when.assignments = read_assignments(cursor, *_NEXT_CLAUSE)
     elif when.verb == "INSERT":

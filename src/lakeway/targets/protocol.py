@@ -16,6 +16,16 @@ from lakeway.sql.names import Namespace, SchemaName, TableName
 
 Kind = Literal["table", "view", "volume"]
 
+# In a column's metadata: how it came by its type, unless a person chose it.
+TYPE_SOURCE = b"lakeway.type"
+INFERRED = b"inferred"
+UNKNOWN = b"unknown"  # It has had no values, and shows as STRING until it does.
+
+
+def type_source(field: pa.Field) -> bytes | None:
+    source: bytes | None = (field.metadata or {}).get(TYPE_SOURCE)
+    return source
+
 
 @dataclass(frozen=True)
 class TableInfo:
@@ -95,6 +105,9 @@ class Target(Protocol):
 
     def local_path(self, path: str) -> Path:
         """Where a path such as /Volumes/c/s/v/x.csv can be read on this machine."""
+
+    def path_name(self, path: Path) -> str:
+        """The other way: the name that a local path has on every machine, as far as it can."""
 
     def catalogs(self) -> list[str]: ...
 

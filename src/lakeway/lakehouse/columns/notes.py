@@ -15,6 +15,7 @@ _NEAR_MISSES = {
         "has no century. The option dateFormat, such as dd/MM/yy, would read it as a date"
     ),
     rf"-?[$€£¥] ?{_NUMBER}|{_NUMBER}( ?[$€£¥%]| [a-z]{{1,3}})": "has a unit",
+    r"-?[1-9]\d{0,2}(\.\d{3})*": "may be no number. The option locale would read it as one",
 }
 
 
@@ -29,5 +30,6 @@ def why_text(column: str, reader: CellReader) -> str | None:
     if reader.type == pa.string() and reader.witnesses:
         for pattern, problem in _NEAR_MISSES.items():
             if all(re.fullmatch(pattern, cell, re.IGNORECASE) for cell in reader.witnesses):
-                return f"Column {column} stays text, since {excerpt(reader.witnesses[0])} {problem}"
+                example = excerpt(max(reader.witnesses, key=len))
+                return f"Column {column} stays text, since {example} {problem}"
     return None

@@ -17,10 +17,9 @@ from lakeway.lakehouse.columns.column import MERGE_SCHEMA_REMEDY, Column
 from lakeway.lakehouse.columns.notes import why_text
 from lakeway.lakehouse.columns.shared import Learning, Misfit, Origin
 from lakeway.sql.types import storage_type, type_name
+from lakeway.targets.protocol import INFERRED, TYPE_SOURCE, UNKNOWN, type_source
 
-# In a column's metadata: how it came by its type, unless a person chose it.
-TYPE_SOURCE = b"lakeway.type"
-INFERRED, UNKNOWN = b"inferred", b"unknown"
+NOT_NULL = "there is no value, and the column is NOT NULL"
 # Marks a column that has been loaded from numbers like 1,5.
 DECIMAL_MARK = b"lakeway.decimalMark"
 
@@ -55,7 +54,7 @@ class TableColumns:
         if any(DECIMAL_MARK in (field.metadata or {}) for field in existing):
             self.suspect_decimal_commas()
         for key, field in self._existing.items():
-            is_typed = _type_source(field) != UNKNOWN or holds_values(field.name)
+            is_typed = type_source(field) != UNKNOWN or holds_values(field.name)
             self._root.children[key] = self._column(field.name, field if is_typed else None)
 
     @property
@@ -133,7 +132,7 @@ class TableColumns:
                 f"but is {type_name(type_)} in the table",
                 remedy="Declare the table's type, or drop the table and load it again.",
             )
-        fit = Fit.EXACT if declared is None and _type_source(field) else Fit.DECLARED
+        fit = Fit.EXACT if declared is None and type_source(field) else Fit.DECLARED
         return Column(name, self._root, self._learning, type_, fit, casts=declared is not None)
 
     def _accept(self, names: tuple[str, ...], origin: Origin) -> None:
@@ -185,7 +184,7 @@ class TableColumns:
     def _field(self, key: str, column: Column) -> pa.Field:
         field = self._existing.get(key, pa.field(column.name, pa.string()))
         metadata = dict(field.metadata or {})
-        if key not in self._existing or _type_source(field) == UNKNOWN:
+        if key not in self._existing or type_source(field) == UNKNOWN:
             metadata[TYPE_SOURCE] = UNKNOWN if column.type is None else INFERRED
             if key in self._declared:
                 del metadata[TYPE_SOURCE]
@@ -195,11 +194,3 @@ class TableColumns:
         return pa.field(
             field.name, field.type if is_same else column.type_or_text, field.nullable, metadata
         )
-
-
-NOT_NULL = "there is no value, and the column is NOT NULL"
-
-
-def _type_source(field: pa.Field) -> bytes | None:
-    source: bytes | None = (field.metadata or {}).get(TYPE_SOURCE)
-    return source

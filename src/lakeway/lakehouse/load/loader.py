@@ -32,7 +32,6 @@ log = logging.getLogger(__name__)
 @dataclass
 class Loader:
     target: Target
-    project: Path
     table: TableName
     settings: LoadSettings
     validates: bool  # and writes nothing
@@ -54,7 +53,7 @@ class Loader:
     def _load(self, write: TableWrite, result: LoadResult) -> None:
         settings, overwrites = self.settings, self.settings.to.mode == "overwrite"
         options = FileOptions.among(settings.options)
-        finder = Finder(self.project, options, settings.pattern, self.partition_base())
+        finder = Finder(self.target.path_name, options, settings.pattern, self.partition_base())
         selection = select(settings, list(map(self.target.local_path, settings.source)), finder)
         state = TableState() if overwrites else write.state()
         todo = pending(selection.files, state, settings, str(self.table))

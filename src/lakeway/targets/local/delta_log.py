@@ -95,7 +95,7 @@ def definition_actions(
         "createdTime": old.created_time if old else now_ms(),
     }
     needs_ntz = 'ype":"timestamp_ntz"' in schema_json  # as type, elementType or valueType
-    return [*protocol_actions(table, needs_ntz), {"metaData": metadata}]
+    return [*_protocol_actions(table, needs_ntz), {"metaData": metadata}]
 
 
 def _columns_with_statistics(schema: pa.Schema, partition_by: Sequence[str]) -> str:
@@ -115,7 +115,7 @@ def _columns_with_statistics(schema: pa.Schema, partition_by: Sequence[str]) -> 
     return ",".join(map(quote, exact[:COLUMNS_WITH_STATISTICS]))
 
 
-def protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:
+def _protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:
     """A feature is turned on only when it is needed, since it shuts older readers out."""
     old = table.protocol() if table else None
     if not needs_ntz or (old and "timestampNtz" in (old.reader_features or ())):

@@ -106,6 +106,16 @@ class Folders:
             raise LakewayError("files cannot be read from this storage", place=path, remedy=remedy)
         return self.project / os.path.expanduser(path)
 
+    def path_name(self, path: Path) -> str:
+        root = self.root.resolve()
+        match path.relative_to(root).parts if path.is_relative_to(root) else ():
+            case [catalog, schema, volume, *below] if volume.endswith(".volume"):
+                return "/".join(
+                    ["/Volumes", catalog, schema, volume.removesuffix(".volume"), *below]
+                )
+        is_inside = path.is_relative_to(self.project)
+        return (path.relative_to(self.project) if is_inside else path).as_posix()
+
     def remove(self, folder: Path) -> None:
         """All at once, as others see it."""
         trash = self.root / ".trash"

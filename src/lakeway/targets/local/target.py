@@ -32,6 +32,9 @@ class LocalTarget:
     def local_path(self, path: str) -> Path:
         return self._folders.local_path(path)
 
+    def path_name(self, path: Path) -> str:
+        return self._folders.path_name(path)
+
     def catalogs(self) -> list[str]:
         return self._folders.catalogs()
 

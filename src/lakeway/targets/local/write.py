@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 from deltalake import DeltaTable
 
 from lakeway.core.errors import LakewayError
 from lakeway.sql.names import TableName
-from lakeway.sql.types import storage_type, type_name
+from lakeway.sql.types import type_name
 from lakeway.targets.local import data_files, delta_log
 from lakeway.targets.local.delta_log import Action
 from lakeway.targets.local.folders import Folders
@@ -123,15 +122,8 @@ class LocalWrite:
                 "numOutputRows": sum(map(data_files.row_count, added)),
             },
         }
-        self._commit(change.operation, info, actions + added)
-
-    def allow_timestamp_ntz(self) -> None:
-        actions = delta_log.protocol_actions(self.delta, needs_ntz=True)
-        self._commit("UPGRADE PROTOCOL", {}, actions)
-
-    def _commit(self, operation: str, info: dict[str, Any], actions: list[Action]) -> None:
         version = self.delta.version() + 1 if self.delta else 0
-        delta_log.commit(self.path, version, operation, info, actions)
+        delta_log.commit(self.path, version, change.operation, info, actions + added)
         for stale in ("delta", "manifests", "table", "_live_files"):
             vars(self).pop(stale, None)
 
@@ -154,11 +146,9 @@ class LocalWrite:
     def _retype(self, schema: pa.Schema, partition_by: Sequence[str]) -> list[Action]:
         """Rewrite the few files that hold NULLs of the old type for a column that gets its own."""
         old = self.table.schema if self.table else pa.schema([])
-        retyped = [
-            field.name
-            for field in old
-            if field.type == pa.string() != storage_type(schema.field(field.name).type)
-        ]
+        was_text = {field.name: field.type == pa.string() for field in old}
+        is_text = {field.name: field.type == pa.string() for field in schema}
+        retyped = [name for name in was_text if was_text[name] != is_text.get(name, was_text[name])]
         stored = pa.schema([field for field in schema if field.name not in partition_by])
         actions = []
         for path in self._files_with(retyped):
@@ -173,7 +163,7 @@ class LocalWrite:
     def _files_with(self, columns: Sequence[str]) -> Iterator[str]:
         for path in self._live_files if columns else ():
             footer = data_files.read_footer(data_files.local_file(self.path, path))
-            if not set(columns).isdisjoint(column.path for column in footer.schema):
+            if not set(columns).isdisjoint(footer.schema.to_arrow_schema().names):
                 yield path
 
     @cached_property

@@ -55,12 +55,10 @@ def with_casts(assignments: list[Assignment], schema: pa.Schema) -> list[Assignm
     ]
 
 
-def run_on_engine(
-    context: Context, write: LocalWrite, sql: str, swap: tuple[str, str] = ("", "")
-) -> dict[str, int]:
+def run_on_engine(context: Context, write: LocalWrite, sql: str) -> dict[str, int]:
     """Have the engine change the table, and read from its commit how many rows it changed."""
     before = write.delta.version() if write.delta else -1
-    context.query(sql, swap).read_all()
+    context.query(sql).read_all()
     table = delta_log.open_table(write.path)
     has_committed = table.version() > before
     metrics = next(table.history(1)).get("operationMetrics", {}) if has_committed else {}

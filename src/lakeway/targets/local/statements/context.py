@@ -48,11 +48,10 @@ class Context:
     def writing(self, name: TableName) -> AbstractContextManager[LocalWrite]:
         return writing(self.folders, name)
 
-    def query(self, sql: str, swap: tuple[str, str] = ("", "")) -> pa.RecordBatchReader:
-        """Run SQL on the engine. `swap` puts in first words that the parser does not know."""
+    def query(self, sql: str) -> pa.RecordBatchReader:
         rewriter = self.rewriter()
         try:
-            return engine().query(rewriter.rewrite(sql).replace(*swap, 1))
+            return engine().query(rewriter.rewrite(sql))
         except UnknownColumnError as error:
             tables = map(delta_log.open_table, set(rewriter.tables_read))
             columns = [field.name for table in tables for field in table.schema().fields]

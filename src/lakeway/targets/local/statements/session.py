@@ -10,6 +10,7 @@ from lakeway.core.wording import excerpt
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import Namespace, quote
 from lakeway.sql.tokens import tokenize
+from lakeway.targets.local.engine import engine
 from lakeway.targets.local.folders import Folders
 from lakeway.targets.local.statements import (
     containers,
@@ -46,7 +47,7 @@ class LocalSession:
         if cursor.sees(*QUERY_STARTS, "TABLE"):
             return self._context.query(read_query(cursor))
         if cursor.accept("EXPLAIN"):
-            return self._context.query(read_query(cursor), ("", "EXPLAIN "))
+            return engine().query(f"EXPLAIN {self._context.rewriter().rewrite(read_query(cursor))}")
         phrase = cursor.sees(*sorted(_HANDLERS, key=len, reverse=True))
         if phrase is None:
             first_words = " ".join(sql.upper().split()[:2])
