@@ -29,9 +29,7 @@ def print_rows(result: pa.Table | pa.RecordBatchReader, output: str, null: str =
         rows = (row for batch in reader for row in zip(*map(_values, batch.columns), strict=True))
         _print_table(reader.schema, list(islice(rows, MAX_TABLE_ROWS)), null)
         if next(rows, None):
-            say(
-                f"Only the first {MAX_TABLE_ROWS:,} rows are shown. For all, use --output csv or json."
-            )
+            say(f"Only the first {MAX_TABLE_ROWS:,} rows are shown. JSON and CSV give all.")
 
 
 def print_json(value: object) -> None:
