@@ -54,9 +54,8 @@ def suggest(wrong: str, valid: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_lower_case = {name.lower(): name for name in valid}
-    nearest = get_close_matches(wrong.lower(), by_lower_case, n=1)
-    if nearest := nearest or [
-        name for name in by_lower_case if len(name) > 2 and wrong.lower().startswith(name)
-    ]:
+    wrong = wrong.lower()
+    abbreviations = [name for name in by_lower_case if len(name) > 2 and wrong.startswith(name)]
+    if nearest := get_close_matches(wrong, by_lower_case, n=1) or abbreviations:
         return f"Did you mean {by_lower_case[nearest[0]]}?"
     return f"Choose from {listing(by_lower_case.values(), 30)}." if by_lower_case else ""

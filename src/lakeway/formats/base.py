@@ -23,10 +23,6 @@ MAX_RECORD_SIZE = 128 << 20
 MAX_COLUMNS = 20_480
 
 
-class ReadAgainError(Exception):
-    """Chunks must be read again, since more of their JSON is wanted as text."""
-
-
 class UnreadableFileError(LakewayError):
     """A file is gone, is damaged, or is not in the expected format."""
 
@@ -52,7 +48,7 @@ def file_errors(file: SourceFile, name: str, format_name: str = "") -> Iterator[
         )
         missing.file, missing.is_missing = file, True
         raise missing from error
-    except (MemoryError, ReadAgainError):
+    except MemoryError:
         raise
     except Exception as error:
         as_format = f" as {format_name}" if format_name else ""

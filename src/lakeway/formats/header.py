@@ -49,8 +49,7 @@ def find_header(rows: Sequence[Row], place: str, remedy: str) -> int | None:
         lacks_only_first = filled[index] == full - 1 and not row[0].strip()
         if stands_apart(index) or (filled[index] * 2 <= full and not lacks_only_first):
             return True
-        is_caption = len(row) < width or _is_label(row) or _is_sentence(row)
-        return is_caption and index + 1 in used and is_sure_header(index + 1)
+        return _is_caption(row, width) and index + 1 in used and is_sure_header(index + 1)
 
     header = next(index for index in used if not is_title(index))
     if header > used[0] and filled[header - 1] and not _is_sure(rows, header):
@@ -118,15 +117,15 @@ def _is_sure(rows: Sequence[Row], header: int) -> bool:
     above, names = rows[header - 1], rows[header]
     cells = [cell for cell in above if cell.strip()]
     if len(cells) > 1:
-        is_caption = len(above) < len(names) or _is_label(above) or _is_sentence(above)
-        return is_caption and _heads_values(rows, header)
+        return _is_caption(above, len(names)) and _heads_values(rows, header)
     # Under one column's name, "Smith, John" is a value.
     is_title = len(cells[0].split()) > 1 and not any(name.startswith(" ") for name in names)
     return is_title or _heads_values(rows, header)
 
 
-def _is_label(row: Row) -> bool:
-    return row[0].rstrip().endswith(":")
+def _is_caption(row: Row, width: int) -> bool:
+    """Too short for the table, a label such as "Report:", or a sentence."""
+    return len(row) < width or row[0].rstrip().endswith(":") or _is_sentence(row)
 
 
 def _is_sentence(row: Row) -> bool:

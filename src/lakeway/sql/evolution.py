@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from lakeway.sql.literals import literal
 from lakeway.sql.names import quote
-from lakeway.sql.types import is_list, list_of, type_name
+from lakeway.sql.types import cast, is_list, list_of, type_name
 
 
 def with_new_fields(target: pa.DataType, source: pa.DataType) -> pa.DataType:
@@ -37,4 +37,4 @@ def conformed(value: str, source: pa.DataType, target: pa.DataType, depth: int =
             inner = ("NULL", pa.null()) if own is None else (f"{value}.{quote(own.name)}", own.type)
             pairs.append(f"{literal(field.name)}, {conformed(*inner, field.type, depth)}")
         value = f"CASE WHEN {value} IS NOT NULL THEN named_struct({', '.join(pairs)}) END"
-    return f"CAST({value} AS {type_name(target)})"
+    return cast(value, target)

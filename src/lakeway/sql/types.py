@@ -122,6 +122,10 @@ def type_name(type_: pa.DataType) -> str:
     return _NAMES.get(type_) or str(type_)
 
 
+def cast(value: str, type_: pa.DataType) -> str:
+    return f"CAST({value} AS {type_name(type_)})"
+
+
 def _field_name(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) else quote(name)
 

@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from lakeway.formats.base import FileFormat, ReadAgainError
+from lakeway.formats.base import FileFormat
 from lakeway.formats.cells.arrays import Mask
+
+
+class ReadAgainError(Exception):
+    """Chunks must be read again, since more of their JSON is wanted as text."""
 
 
 @dataclass

@@ -17,7 +17,6 @@ from lakeway.formats.base import (
     BadRow,
     Chunk,
     FileFormat,
-    ReadAgainError,
     Record,
     Rows,
     Typing,
@@ -26,7 +25,7 @@ from lakeway.formats.base import (
 from lakeway.formats.contents import Contents
 from lakeway.formats.header import is_unnamed
 from lakeway.formats.json.values import to_json_text
-from lakeway.lakehouse.columns.shared import Misfit, Origin
+from lakeway.lakehouse.columns.shared import Misfit, Origin, ReadAgainError
 from lakeway.lakehouse.columns.table import NOT_NULL, TableColumns
 from lakeway.sql.types import TIMESTAMP
 

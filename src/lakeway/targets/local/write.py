@@ -146,9 +146,13 @@ class LocalWrite:
     def _retype(self, schema: pa.Schema, partition_by: Sequence[str]) -> list[Action]:
         """Rewrite the few files that hold NULLs of the old type for a column that gets its own."""
         old = self.table.schema if self.table else pa.schema([])
-        was_text = {field.name: field.type == pa.string() for field in old}
-        is_text = {field.name: field.type == pa.string() for field in schema}
-        retyped = [name for name in was_text if was_text[name] != is_text.get(name, was_text[name])]
+        kept = dict(zip(schema.names, schema.types, strict=True))
+        retyped = [
+            field.name
+            for field in old
+            if field.name in kept
+            and (field.type == pa.string()) != (kept[field.name] == pa.string())
+        ]
         stored = pa.schema([field for field in schema if field.name not in partition_by])
         actions = []
         for path in self._files_with(retyped):

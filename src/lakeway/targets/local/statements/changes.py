@@ -6,7 +6,7 @@ from lakeway.core.errors import LakewayError
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.merge import Assignment
 from lakeway.sql.names import TableName, quote
-from lakeway.sql.types import type_name
+from lakeway.sql.types import cast
 from lakeway.targets.local import delta_log
 from lakeway.targets.local.statements.context import Context
 from lakeway.targets.local.write import LocalWrite
@@ -34,10 +34,6 @@ def require_columns(write: LocalWrite) -> pa.Schema:
     return schema_of(write)
 
 
-def cast(value: str, field: pa.Field) -> str:
-    return f"CAST({value} AS {type_name(field.type)})"
-
-
 def assigned_column(assignment: Assignment, schema: pa.Schema) -> str | None:
     """The lower-case name of the column that is set as a whole, rather than in one field."""
     first, *rest = (part.lower() for part in assignment.column)
@@ -47,7 +43,7 @@ def assigned_column(assignment: Assignment, schema: pa.Schema) -> str | None:
 
 def with_casts(assignments: list[Assignment], schema: pa.Schema) -> list[Assignment]:
     """Databricks casts what is assigned, such as text to a date, where the engine refuses."""
-    simple = {field.name.lower(): field for field in schema if not field.type.num_fields}
+    simple = {field.name.lower(): field.type for field in schema if not field.type.num_fields}
     return [
         each._replace(value=cast(each.value, simple[column])) if column in simple else each
         for each in assignments

@@ -11,7 +11,8 @@ from lakeway.formats.parquet_writer import write_files
 from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column
-from lakeway.targets.local.statements.changes import cast, require_columns
+from lakeway.sql.types import cast
+from lakeway.targets.local.statements.changes import require_columns
 from lakeway.targets.local.statements.context import Context, counts, read_query
 from lakeway.targets.local.write import LocalWrite
 from lakeway.targets.protocol import Change
@@ -31,11 +32,12 @@ def insert(context: Context, cursor: Cursor) -> pa.Table:
         names = [find_column(each, schema.names, name) for each in listed] or schema.names
         require_distinct(names)
         targets = list(map(schema.field, names))
-        if (values := _typed_values(query, targets)) is None:
+        values = _typed_values(query, targets)
+        if values is None and not by_name:  # BY NAME takes its columns from the query.
             _require_width(len(context.columns_of(query)), targets)
         aliases = {column: f"c{position}" for position, column in enumerate(names)}
         casts = (
-            f"{cast(aliases.get(field.name, 'NULL'), field)} AS v{position}"
+            f"{cast(aliases.get(field.name, 'NULL'), field.type)} AS v{position}"
             for position, field in enumerate(schema)
         )
         source = f"({values or query}\n) AS v({', '.join(aliases.values())})"
@@ -77,7 +79,8 @@ def _typed_values(query: str, targets: list[pa.Field]) -> str | None:
         return None
     for row in rows:
         _require_width(len(row), targets)
-    return "VALUES " + ", ".join(f"({', '.join(map(cast, row, targets))})" for row in rows)
+    types = [field.type for field in targets]
+    return "VALUES " + ", ".join(f"({', '.join(map(cast, row, types))})" for row in rows)
 
 
 def _require_width(width: int, targets: list[pa.Field]) -> None:

@@ -9,7 +9,6 @@ from lakeway.core.errors import LakewayError, suggest
 from lakeway.core.wording import excerpt
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import Namespace, quote
-from lakeway.sql.tokens import tokenize
 from lakeway.targets.local.engine import engine
 from lakeway.targets.local.folders import Folders
 from lakeway.targets.local.statements import (
@@ -43,7 +42,7 @@ class LocalSession:
     def execute(self, sql: str) -> pa.RecordBatchReader:
         cursor = Cursor(sql)
         if cursor.sees("WITH"):
-            cursor = _with_clause_moved_inside(cursor)
+            cursor = _with_clause_moved_inside(self._context, cursor)
         if cursor.sees(*QUERY_STARTS, "TABLE"):
             return self._context.query(read_query(cursor))
         if cursor.accept("EXPLAIN"):
@@ -59,7 +58,7 @@ class LocalSession:
         return (pa.table({}) if result is None else result).to_reader()
 
 
-def _with_clause_moved_inside(cursor: Cursor) -> Cursor:
+def _with_clause_moved_inside(context: Context, cursor: Cursor) -> Cursor:
     """`WITH q AS (...) INSERT INTO t SELECT` as `INSERT INTO t WITH q AS (...) SELECT`."""
     clause = cursor.until("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "MERGE WITH")
     if cursor.sees("INSERT"):
@@ -69,7 +68,7 @@ def _with_clause_moved_inside(cursor: Cursor) -> Cursor:
         head = cursor.until("USING")
         cursor.expect("USING")
         source = cursor.until("ON")
-        alias = [*tokenize(source)][-1].text.replace(")", "source") if source else ""
+        alias = quote(context.rewriter().alias_of(source)[0])
         return Cursor(f"{head} USING ({clause} SELECT * FROM {source}) AS {alias} {cursor.rest()}")
     return Cursor(cursor.sql)
 
