@@ -3,7 +3,7 @@ BIN := .venv/bin
 BENCH_BIN := .venv-bench/bin
 PIP := -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint servers bench clean
 
 demo: .venv/ready
 	rm -rf build/demo
@@ -11,7 +11,7 @@ demo: .venv/ready
 	cd build/demo && ../../$(BIN)/lakeway run daily
 	cd build/demo && ../../$(BIN)/lakeway sql "SELECT * FROM mart.revenue ORDER BY revenue DESC"
 
-test: lint build/nycflights13/ready
+test: lint servers build/nycflights13/ready
 	$(BIN)/pytest --numprocesses auto
 
 lint: .venv/ready
@@ -20,7 +20,10 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv-bench/ready
+servers:
+	tests/install-servers
+
+bench: .venv-bench/ready servers
 	$(BENCH_BIN)/python -m compileall -q src bench
 	$(BENCH_BIN)/python bench/run.py $(ARGS)
 

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -5,11 +6,25 @@ from pathlib import Path
 
 import deltalake
 import pytest
+from systems import api, cloud, db, other_host, server, unavailable  # noqa: F401
 
-from lakeway import Project
+from lakeway import LakewayError, Project
+
+# No test may find a real cloud's credentials, or ask a metadata service for some.
+for name in [each for each in os.environ if each.startswith(("AWS_", "AZURE_", "GOOGLE_"))]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+}
 
 ROOT = Path(__file__).parents[1]
 LAKEWAY = str(Path(sys.executable).with_name("lakeway"))
+
+
+def counts(output):
+    return output["rows_inserted"], output["rows_updated"], output["rows_deleted"]
 
 
 class Workspace(Project):
@@ -24,6 +39,34 @@ class Workspace(Project):
     def load_text(self, content, name="data.csv", table="t", **settings):
         self.write(name, content)
         return self.load(name, table, **settings)
+
+    def connect(self, **connections):
+        self.connections = getattr(self, "connections", {}) | connections
+        self.write("lakeway.yml", json.dumps({"connections": self.connections}))
+        self.__init__(self.path)
+
+    def define(self, source, to="t", **settings):
+        """The pipeline `p`, of one copy."""
+        activity = {"type": "copy", "from": source, "to": to, **settings}
+        pipeline = {"parameters": {"x": {"default": ""}}, "activities": {"a": activity}}
+        self.write("pipelines/p.yml", json.dumps(pipeline, ensure_ascii=False))
+
+    def copy(self, source, to="t", params=None, **settings):
+        """Run one copy, and give its output or raise its error."""
+        self.define(source, to, **settings)
+        result = self.run("p", params).activities["a"]
+        if result.error:
+            raise LakewayError(result.error)
+        return result.output
+
+    def write_rows(self, rows, table="t", **settings):
+        """Load records from a new file, and give the rows inserted, updated and deleted."""
+        self.file_count = getattr(self, "file_count", 0) + 1
+        text = "\n".join(map(json.dumps, rows))
+        return counts(self.load_text(text, f"{self.file_count}.jsonl", table, **settings).output)
+
+    def version(self, table="t"):
+        return deltalake.DeltaTable(self.folder(table)).version()
 
     def rows(self, query="t"):
         """A query's rows as tuples, or a table's in the order of its first column."""
@@ -92,5 +135,5 @@ def samples():
 def nycflights13():
     folder = ROOT / "build" / "nycflights13" / "nycflights13" / "data"
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("`make test` fetches nycflights13")
+        unavailable("`make test` fetches nycflights13")
     return folder

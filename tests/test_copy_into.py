@@ -157,7 +157,7 @@ def test_corrupt_files_are_counted(project):
         ("CREATE TABLE u; COPY INTO u FROM 'in' FILEFORMAT = CSV", "no columns yet.*mergeSchema"),
         ("COPY INTO t FROM 'in'", "expected FILEFORMAT"),
         ("COPY INTO t FROM 'in' FILEFORMAT = XML", "unknown format"),
-        ("COPY INTO t FROM 's3://bucket/x' FILEFORMAT = CSV", "local path or a volume"),
+        ("COPY INTO t FROM 'ftp://server/x' FILEFORMAT = CSV", "local path, a volume"),
         ("COPY INTO t FROM (SELECT *, 1 AS _c0 FROM 'in') FILEFORMAT = CSV", "two columns"),
         (COPY, "has _c0, _c1.*lacks id, name"),
         (f"{COPY} FILES = ('1.csv') PATTERN = '*'", "both FILES and PATTERN"),

@@ -306,7 +306,7 @@ def test_wrong_settings_are_usage_errors(project):
         ("a.b.c.d", {}, "too many parts"),
         ("../x", {}, "is not a name"),
         ("my table", {}, "cannot name"),
-        ("t", {"mode": "upsert"}, "'append' or 'overwrite'"),
+        ("t", {"mode": "upsert"}, "'append', 'overwrite', 'merge'"),
         ("t", {"forse": True}, "Did you mean force"),
         ("t", {"format": "parket"}, "Did you mean PARQUET"),
         ("t", {"columns": {"a": "strng"}}, "Did you mean STRING"),

@@ -1,26 +1,54 @@
-"""`sql`: one statement or a script."""
+"""`sql`: one statement or a script, on the lakehouse or on a database."""
 
-from typing import Annotated, Any, Self
+from collections.abc import Iterator
+from typing import ClassVar, Self
+
+from pydantic import model_validator
 
 from lakeway.activities.base import Activity, Output
-from lakeway.core.settings import checked_by
-from lakeway.core.templates import Scope
+from lakeway.connectors.connections import Connections
+from lakeway.core.errors import LakewayError
+from lakeway.core.settings import KeyPath, SettingError, Text, mistake
+from lakeway.core.templates import is_template
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.sql.templates import render_sql
 from lakeway.sql.tokens import split_script
 
 
 class Sql(Activity):
-    sql: Annotated[str, checked_by(split_script)]
+    sql: str
+    connection: Text | None = None
 
-    @classmethod
-    def resolve(cls, settings: dict[str, Any], scope: Scope) -> Self:
-        return cls.parse(settings | {"sql": render_sql(str(settings["sql"]), scope)})
+    late_templates: ClassVar[tuple[KeyPath, ...]] = (("sql",),)
+
+    @model_validator(mode="after")
+    def _can_be_split(self) -> Self:
+        try:
+            if not (self.connection or is_template(self.sql)):
+                split_script(self.sql)
+        except LakewayError as error:
+            raise mistake(error.cause, error.remedy, at=["sql"]) from None
+        return self
+
+    def mistakes(self, connections: Connections) -> Iterator[SettingError]:
+        if connections.kind_of(self.connection, at=("connection",)) not in (None, "database"):
+            yield SettingError(("connection",), f"{self.connection} is not a database")
 
     def run(self, lakehouse: Lakehouse) -> Output:
         """`rows` counts what the last statement changed or returned."""
+        if self.connection:
+            return self._run_on_database(self.connection, lakehouse)
         count, first_row = 0, None
-        for batch in filter(len, lakehouse.sql(self.sql)):
+        for batch in filter(len, lakehouse.sql(render_sql(self.sql, lakehouse.scope))):
             first_row = first_row or batch[:1].to_pylist()[0]
             count += len(batch)
         return {"rows": (first_row or {}).get("num_affected_rows", count), "first_row": first_row}
+
+    def _run_on_database(self, connection: str, lakehouse: Lakehouse) -> Output:
+        from lakeway.connectors.databases.scripts import run_script
+
+        with lakehouse.connections.database(connection, writes=True) as database:
+            cursor = run_script(database, render_sql(self.sql, lakehouse.scope, database.dialect))
+            count, first_row = database.outcome(cursor)
+            database.commit()
+        return {"rows": count, "first_row": first_row}

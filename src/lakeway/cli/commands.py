@@ -27,6 +27,9 @@ class Style(StrEnum):
 Env = Annotated[str | None, Option(metavar="NAME", help="The environment. Default: the first.")]
 Output = Annotated[Style, Option(case_sensitive=False, help="How to print the result.")]
 Table = Annotated[str, Argument(metavar="TABLE", help="[[catalog.]schema.]table")]
+Source = Annotated[
+    str | None, Option(metavar="NAME", help="One of its sources, or part of its name.")
+]
 
 
 def _group(help: str) -> typer.Typer:
@@ -40,7 +43,9 @@ def _group(help: str) -> typer.Typer:
 
 
 app = _group("Build, debug and run data pipelines into Delta Lake.")
-state = _group("See or change which files a table counts as loaded.")
+connections = _group("Check the project's connections.")
+app.add_typer(connections, name="connections")
+state = _group("See or change a table's watermarks and loaded files.")
 app.add_typer(state, name="state")
 
 
@@ -90,13 +95,30 @@ def load(
     column: Annotated[
         list[str] | None, Option(metavar="NAME=TYPE", help="Declare a column's type.")
     ] = None,
-    mode: Annotated[str, Option(metavar="M", help="append or overwrite.")] = "append",
+    mode: Annotated[
+        str, Option(metavar="M", help="append, overwrite, merge, delete or scd2.")
+    ] = "append",
+    key: Annotated[list[str] | None, Option(metavar="COL", help="Identifies a row.")] = None,
+    order_by: Annotated[
+        list[str] | None, Option(metavar="COL", help="The latest row of a key wins.")
+    ] = None,
+    delete_when: Annotated[
+        str | None, Option(metavar="SQL", help="Such a row deletes its key.")
+    ] = None,
+    replace_by: Annotated[
+        list[str] | None, Option(metavar="COL", help="Replace the rows with the files' values.")
+    ] = None,
+    track: Annotated[
+        list[str] | None, Option(metavar="COL", help="In scd2, a change here starts a version.")
+    ] = None,
     merge_schema: Annotated[bool, Option("--merge-schema", help="Let the columns differ.")] = False,
     partition_by: Annotated[
         list[str] | None, Option(metavar="COL", help="Partition a new table.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Load files that are already loaded.")] = False,
-    on_changed: Annotated[str, Option(metavar="CHOICE", help="stop, append or skip.")] = "stop",
+    on_changed: Annotated[
+        str | None, Option(metavar="CHOICE", help="stop, append or skip.")
+    ] = None,
     on_bad_rows: Annotated[str, Option(metavar="CHOICE", help="stop or quarantine.")] = "stop",
     file_name_column: Annotated[
         str | None, Option(metavar="COL", help="Keep each file's name.")
@@ -121,6 +143,11 @@ def load(
         pattern=pattern,
         columns=_pairs(column, "--column"),
         mode=mode,
+        key=key,
+        order_by=order_by,
+        delete_when=delete_when,
+        replace_by=replace_by,
+        track=track,
         merge_schema=merge_schema,
         partition_by=partition_by,
         force=force,
@@ -190,26 +217,56 @@ def validate(env: Env = None) -> None:
     terminal.say(f"The project is valid: {counted(len(_project(env).validate()), 'pipeline')}")
 
 
-@state.command()
-def show(table: Table, env: Env = None, output: Output = Style.TABLE) -> None:
-    """List a table's loaded files."""
+@connections.command()
+def test(
+    name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """Sign in with each connection, or with one."""
     from lakeway.cli.output import print_rows
 
-    print_rows(_project(env).state(table), output)
+    report = _project(env).test_connections(name)
+    print_rows(report, output)
+    raise typer.Exit(1 if "failed" in report["status"].to_pylist() else 0)
 
 
 @state.command()
-def reset(table: Table, env: Env = None) -> None:
-    """Forget them, so that the next load reads every file."""
-    _project(env).reset_state(table)
-    terminal.say(f"The next load into {table} reads every file")
+def show(
+    table: Annotated[str | None, Argument(metavar="[TABLE]")] = None,
+    env: Env = None,
+    output: Output = Style.TABLE,
+) -> None:
+    """List a table's watermarks and loaded files, or sum up every table's."""
+    from lakeway.cli.output import print_rows
+
+    print_rows(_project(env).state(table), output, null="")
+
+
+@state.command("set", context_settings={"ignore_unknown_options": True})  # A value may be negative.
+def set_(
+    table: Table,
+    value: Annotated[str, Argument(metavar="VALUE")],
+    source: Source = None,
+    env: Env = None,
+) -> None:
+    """Set a watermark: the next copy reads from this value on."""
+    _project(env).set_state(table, value, source=source)
+    terminal.say(f"The next copy into {table} reads from {value} on")
+
+
+@state.command()
+def reset(table: Table, source: Source = None, env: Env = None) -> None:
+    """Forget them, so that the next run reads everything."""
+    _project(env).reset_state(table, source=source)
+    terminal.say(f"The next run into {table} reads everything. An append adds all of it again")
 
 
 @state.command()
 def keep(table: Table, env: Env = None) -> None:
-    """After TRUNCATE or REPLACE, go on with new files only."""
+    """After TRUNCATE or REPLACE, go on with new files and rows only."""
     _project(env).keep_state(table)
-    terminal.say(f"The next load into {table} reads new files only")
+    terminal.say(f"The next run into {table} reads only what is new")
 
 
 def _project(env: str | None) -> "Project":

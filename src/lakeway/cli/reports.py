@@ -43,6 +43,9 @@ def print_run(run: "Run", output: str) -> None:
             "activity": name,
             "status": each.status,
             "rows": each.output.get("rows"),
+            **{
+                verb: each.output.get(f"rows_{verb}") for verb in ("inserted", "updated", "deleted")
+            },
             "seconds": each.seconds,
         }
         for name, each in run.activities.items()

@@ -5,6 +5,8 @@ import shutil
 import sys
 import time
 
+from lakeway.core.secrets import redact
+
 _BAR_WIDTH = 30
 _QUIET_SECONDS = 0.5  # A short load needs no bar.
 # Users' text must not steer the terminal.
@@ -47,7 +49,7 @@ class ProgressBar:
 
 class _Messages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        say(redact(record.getMessage()))
 
 
 def show_messages() -> None:

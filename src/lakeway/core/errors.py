@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
+from lakeway.core.secrets import redact
 from lakeway.core.wording import listing
 
 
@@ -12,14 +14,14 @@ class LakewayError(Exception):
     exit_status = 1
 
     def __init__(self, cause: str, *, place: str = "", remedy: str = "") -> None:
-        super().__init__(cause)
-        self.cause = cause
+        self.cause = redact(cause)
+        super().__init__(self.cause)
         self.place = place
         self.remedy = remedy
 
     def __str__(self) -> str:
         text = f"{self.place}: {self.cause}" if self.place else self.cause
-        return f"{text.rstrip('.')}. {self.remedy}" if self.remedy else text
+        return redact(f"{text.rstrip('.')}. {self.remedy}" if self.remedy else text)
 
 
 class UsageError(LakewayError):
@@ -36,6 +38,19 @@ class InvalidSettingsError(UsageError):
         self.problems = list(problems)
 
 
+class PartlyDoneError(LakewayError):
+    """Some of an activity's work failed, and the output tells of the rest."""
+
+    def __init__(self, cause: str, output: dict[str, Any]) -> None:
+        super().__init__(cause)
+        self.output = output
+
+
+def require_none(problems: Iterable[LakewayError]) -> None:
+    if found := list(problems):
+        raise InvalidSettingsError(found)
+
+
 @contextmanager
 def system_errors() -> Iterator[None]:
     """A full disk or a missing permission is the user's to fix, so it gets no traceback."""
@@ -47,6 +62,26 @@ def system_errors() -> Iterator[None]:
             place=str(error.filename or ""),
             remedy="Check the path, its permissions and the free space.",
         ) from error
+
+
+@contextmanager
+def placed(place: str) -> Iterator[None]:
+    """Say where, in an error that does not."""
+    try:
+        yield
+    except LakewayError as error:
+        error.place = error.place or place
+        raise
+
+
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Around the imports of what one of Lakeway's extras installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        remedy = f'In Lakeway\'s folder, run: pip install ".[{name}]"'
+        raise LakewayError(f"the package {error.name} is not installed", remedy=remedy) from None
 
 
 def suggest(wrong: str, valid: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationError,
     model_validator,
 )
@@ -24,6 +25,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+Text = Annotated[str, Field(min_length=1)]
 OneOrMore = Annotated[list[T], BeforeValidator(_as_list)]
 # Choices such as `mode: Append` match in any letter case.
 ANY_CASE = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -57,6 +59,19 @@ class SettingError(UsageError):
         self.path = path
 
 
+def problems_in(check: Callable[[], object], under: KeyPath = ()) -> list[SettingError]:
+    """The mistakes that a check raises, as seen from further out."""
+    try:
+        check()
+    except (InvalidSettingsError, SettingError) as error:
+        found = error.problems if isinstance(error, InvalidSettingsError) else [error]
+        return [
+            SettingError(under + getattr(each, "path", ()), each.cause, each.remedy)
+            for each in found
+        ]
+    return []
+
+
 class Settings(BaseModel):
     """Settings that users write. An unknown key is an error."""
 
@@ -70,6 +85,10 @@ class Settings(BaseModel):
     @classmethod
     def key_names(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
+
+    def given(self, *keys: str) -> list[str]:
+        """Those of these keys that the user wrote, with a value."""
+        return [key for key in keys if key in self.model_fields_set and getattr(self, key)]
 
     @classmethod
     def parse(cls, data: object) -> Self:

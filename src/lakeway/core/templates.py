@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from lakeway.core.errors import LakewayError, UsageError, suggest
+from lakeway.core.settings import KeyPath
 
 if TYPE_CHECKING:
     import jinja2
@@ -24,19 +25,29 @@ def is_template(value: object) -> bool:
     return isinstance(value, str) and ("{{" in value or "{%" in value)
 
 
-def render_all(value: Any, scope: Scope) -> Any:
+def render_all(value: Any, scope: Scope, spell: Callable[[Any], str] = str) -> Any:
     """Render every text inside a value. One that is a whole expression keeps its value's type."""
     if isinstance(value, dict):
-        return {key: render_all(item, scope) for key, item in value.items()}
+        return {key: render_all(item, scope, spell) for key, item in value.items()}
     if isinstance(value, list):
-        return [render_all(item, scope) for item in value]
+        return [render_all(item, scope, spell) for item in value]
     if not is_template(value):
         return value
     if whole := _WHOLE_EXPRESSION.fullmatch(value):
+        return compile_expression(whole[1])(scope)
+    return render(value, scope, spell)
+
+
+@lru_cache(maxsize=256)
+def compile_expression(text: str) -> Callable[[Scope], Any]:
+    with _template_errors():
+        expression = _environment().compile_expression(text, undefined_to_none=False)
+
+    def evaluate(scope: Scope) -> Any:
         with _template_errors():
-            expression = _environment().compile_expression(whole[1], undefined_to_none=False)
             return _defined(expression(scope))
-    return render(value, scope, str)
+
+    return evaluate
 
 
 def render(text: str, scope: Scope, spell: Callable[[Any], str]) -> str:
@@ -49,6 +60,14 @@ def render(text: str, scope: Scope, spell: Callable[[Any], str]) -> str:
     )
     with _template_errors():
         return environment.from_string(text).render(scope)
+
+
+def templates_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    if is_template(value):
+        yield path, value
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from templates_in(item, (*path, key))
 
 
 def references(text: str) -> list[tuple[str, str | None]]:

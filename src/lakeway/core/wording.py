@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from lakeway.core.secrets import redact
+
 
 def listing(names: Iterable[str], limit: int = 10) -> str:
     """`a, b, c and 4 more`."""
@@ -14,7 +16,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def one_line(text: object, limit: int = 400) -> str:
+    """What a server or a driver says."""
+    line = " ".join(redact(str(text)).split())
+    return line if len(line) <= limit else line[:limit] + "..."
+
+
 def excerpt(value: object, limit: int = 80) -> str:
     """A user's value in quotes, shortened, and with control characters made visible."""
-    text = str(value)
+    text = redact(str(value))  # Half of a secret would not be found later.
     return repr(text if len(text) <= limit else text[:limit] + "...")

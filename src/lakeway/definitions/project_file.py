@@ -1,11 +1,14 @@
 """lakeway.yml."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from lakeway.core.settings import Settings, checked_by, mistake
+from lakeway.connectors.connections import overridden, parse_connection
+from lakeway.core.errors import require_none
+from lakeway.core.settings import SettingError, Settings, checked_by, mistake, problems_in
 from lakeway.sql.names import Namespace
 
 FILE_NAME = "lakeway.yml"
@@ -13,15 +16,19 @@ DEFAULT_ENVIRONMENT = "dev"
 
 # A key with nothing after it stands for an empty mapping.
 MAY_BE_EMPTY = BeforeValidator(lambda value: {} if value is None else value)
+ConnectionsByName = Annotated[dict[str, dict[str, Any]], MAY_BE_EMPTY]
 
 
 class Environment(Settings):
     catalog: Annotated[str, checked_by(Namespace().catalog_name)] = "main"
     """The default catalog."""
     variables: Annotated[dict[str, Any], MAY_BE_EMPTY] = Field(default_factory=dict)
+    connections: ConnectionsByName = Field(default_factory=dict)
+    """Each overrides the project's connection of that name, field by field."""
 
 
 class ProjectFile(Settings):
+    connections: ConnectionsByName = Field(default_factory=dict)
     environments: Annotated[dict[str, Annotated[Environment, MAY_BE_EMPTY]], MAY_BE_EMPTY] = Field(
         default_factory=dict
     )
@@ -35,13 +42,36 @@ class ProjectFile(Settings):
                 raise mistake("not a valid name", "Use letters, digits, - and _.", at=[name])
         return environments
 
+    def complete_environments(self) -> dict[str, Environment]:
+        """Each with all of its connections, which are checked without reading any secret."""
+        environments = self.environments or {DEFAULT_ENVIRONMENT: Environment.model_construct()}
+        complete, problems = {}, dict[str, SettingError]()
+        for name, environment in environments.items():
+            own = environment.connections
+            connections = {
+                each: overridden(self.connections.get(each, {}), own.get(each, {}))
+                for each in self.connections | own
+            }
+            for each, settings in connections.items():
+                under = (
+                    ("environments", name, "connections", each)
+                    if each in own
+                    else ("connections", each)
+                )
+                problems |= {
+                    str(found): found
+                    for found in problems_in(partial(parse_connection, settings), under)
+                }
+            complete[name] = environment.model_copy(update={"connections": connections})
+        require_none(problems.values())
+        return complete
+
 
 def read_environments(project: Path) -> dict[str, Environment]:
-    environments = {}
-    if (project / FILE_NAME).exists():
-        from lakeway.definitions.yaml_file import YamlFile
+    if not (project / FILE_NAME).exists():
+        return ProjectFile.model_construct().complete_environments()
+    from lakeway.definitions.yaml_file import YamlFile
 
-        file = YamlFile(project / FILE_NAME, FILE_NAME)
-        with file.locating():
-            environments = ProjectFile.parse(file.data).environments
-    return environments or {DEFAULT_ENVIRONMENT: Environment.model_construct()}
+    file = YamlFile(project / FILE_NAME, FILE_NAME)
+    with file.locating():
+        return ProjectFile.parse(file.data).complete_environments()

@@ -3,11 +3,17 @@
 from collections.abc import Collection, Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any
 
-from lakeway.core.errors import InvalidSettingsError, LakewayError, UsageError, suggest
-from lakeway.core.settings import KeyPath, SettingError
-from lakeway.core.templates import is_template, references
+from lakeway.activities.base import TO_TEMPLATES
+from lakeway.connectors.connections import Connections
+from lakeway.core.errors import (
+    LakewayError,
+    UsageError,
+    require_none,
+    suggest,
+)
+from lakeway.core.settings import KeyPath, SettingError, problems_in
+from lakeway.core.templates import references, templates_in
 from lakeway.definitions.pipeline import NODE_KEYS, Node, Pipeline
 from lakeway.definitions.yaml_file import YamlFile
 
@@ -22,7 +28,9 @@ def pipeline_files(project: Path) -> dict[str, Path]:
     return files
 
 
-def read_pipeline(project: Path, name: str, variables: Collection[str]) -> Pipeline:
+def read_pipeline(
+    project: Path, name: str, variables: Collection[str], connections: Connections
+) -> Pipeline:
     files = pipeline_files(project)
     if name not in files:
         remedy = suggest(Path(name).stem, files) or f"Define it in pipelines/{name}.yml."
@@ -33,10 +41,9 @@ def read_pipeline(project: Path, name: str, variables: Collection[str]) -> Pipel
         problems = list(_graph_problems(pipeline))
         for activity, node in pipeline.activities.items():
             path = ("activities", activity)
-            problems += _setting_problems(node, path)
+            problems += _setting_problems(node, path, connections)
             problems += _template_problems(pipeline, activity, variables)
-        if problems:
-            raise InvalidSettingsError(problems)
+        require_none(problems)
     return pipeline
 
 
@@ -57,51 +64,55 @@ def _graph_problems(pipeline: Pipeline) -> Iterator[SettingError]:
         yield SettingError(("activities", cycle[0], "after"), cause, "Remove one of the links.")
 
 
-def _setting_problems(node: Node, under: KeyPath) -> Iterator[SettingError]:
+def _setting_problems(
+    node: Node, under: KeyPath, connections: Connections
+) -> Iterator[SettingError]:
     keys = node.activity.key_names()
     for key in node.settings:
         if key not in keys:
             yield SettingError((*under, key), "unknown key", suggest(key, [*keys, *NODE_KEYS]))
-    try:
-        node.activity.parse({key: node.settings[key] for key in keys if key in node.settings})
-    except InvalidSettingsError as error:
-        # What a template gives is checked when it has a value.
-        templates = [path for path, _ in _templates(node.settings, ())]
-        for problem in error.problems:
-            path = problem.path if isinstance(problem, SettingError) else ()
-            is_open = any(path[: len(each)] == each for each in templates)
-            if not is_open or problem.cause.startswith(("unknown key", "not an option")):
-                yield SettingError(under + path, problem.cause, problem.remedy)
+    # What a template gives is checked when it has a value.
+    late = node.activity.late_templates
+    templates = [path for path, _ in templates_in(node.settings) if path[:2] not in late]
+
+    def check() -> None:
+        activity = node.activity.parse(
+            {key: node.settings[key] for key in keys if key in node.settings}
+        )
+        if not any(path[-1] == "connection" for path in templates):
+            require_none(activity.mistakes(connections))
+
+    for problem in problems_in(check):
+        is_open = any(problem.path[: len(each)] == each for each in templates)
+        if not is_open or problem.cause.startswith(("unknown key", "not an option")):
+            yield SettingError(under + problem.path, problem.cause, problem.remedy)
 
 
 def _template_problems(
     pipeline: Pipeline, activity: str, variables: Collection[str]
 ) -> Iterator[SettingError]:
-    for path, text in _templates(pipeline.activities[activity].settings, ("activities", activity)):
+    for path, text in templates_in(
+        pipeline.activities[activity].settings, ("activities", activity)
+    ):
         known: dict[str, Collection[str]] = {
             "params": pipeline.parameters,
             "vars": variables,
             "activities": pipeline.upstream_of(activity),
             "run": RUN_FIELDS,
         }
+        reads_rows = path[2:4] in TO_TEMPLATES  # whose columns are not known yet
         try:
             names = references(text)
         except LakewayError as error:
-            yield SettingError(path, error.cause, error.remedy)
+            if not reads_rows:
+                yield SettingError(path, error.cause, error.remedy)
             continue
         for root, name in names:
             if root not in known:
-                yield SettingError(path, f"{root} is not defined", suggest(root, known))
+                if not reads_rows:
+                    yield SettingError(path, f"{root} is not defined", suggest(root, known))
             elif name and name not in known[root]:
                 remedy = suggest(name, known[root])
                 if root == "activities" and name in pipeline.activities:
                     remedy = f"Add {name} to `after`, so that it has run."
                 yield SettingError(path, f"{root}.{name} is not defined here", remedy)
-
-
-def _templates(value: Any, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
-    if is_template(value):
-        yield path, value
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _templates(item, (*path, key))

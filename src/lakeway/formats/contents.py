@@ -2,10 +2,13 @@
 
 import io
 import os
+import shutil
+import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -41,11 +44,43 @@ class SourceFile:
     def fingerprint(self) -> str:
         """Of the content. It costs nothing if a reader has been through the whole file."""
         if self.digest is None:
+            self.fetch()
             with _DigestingFile(self) as stream:
                 buffer = bytearray(min(self.size + 1, 1 << 20))
                 while stream.readinto(buffer):
                     pass
         return str(self.digest)
+
+    def fetch(self) -> None:
+        """Make sure that it is at its path."""
+
+    def has_changed(self) -> bool:
+        return SourceFile.at(self.path, self.name).stamp != self.stamp
+
+    def copy_to(self, path: Path) -> None:
+        shutil.copyfile(self.path, path)  # A link would change with the original.
+
+
+@dataclass(slots=True)
+class PrivateFile(SourceFile):
+    """A file in a staging folder, which nobody else writes."""
+
+    download: Callable[[str], None] | None = None
+
+    @classmethod
+    def spooled(cls, path: Path, name: str) -> SourceFile:
+        return cls(str(path), name, path.stat().st_size, time.time_ns(), 0, digest="")
+
+    def fetch(self) -> None:
+        if self.download:
+            self.download(self.path)
+            self.download = None
+
+    def has_changed(self) -> bool:
+        return False
+
+    def copy_to(self, path: Path) -> None:
+        os.link(self.path, path)
 
 
 class _DigestingFile(io.RawIOBase):
@@ -131,6 +166,7 @@ def data_extension(name: str) -> str:
 def contents_of(file: SourceFile) -> list[Contents]:
     if not file.name.lower().endswith(".zip"):
         return [Contents(file)]
+    file.fetch()
     with zipfile.ZipFile(file.path) as archive:
         return [
             Contents(file, member.filename)

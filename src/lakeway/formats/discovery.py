@@ -1,16 +1,17 @@
 """Find the files that a source names: a file, a folder, or a glob."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from pathlib import Path
+from pathlib import PurePath
 from urllib.parse import unquote
 
 from lakeway.core.errors import LakewayError, suggest
 from lakeway.formats.contents import SourceFile, is_hidden
 from lakeway.formats.globs import compile_glob, is_glob
 from lakeway.formats.options import FileOptions
+from lakeway.formats.trees import Entry, Tree
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _MAX_DEPTH = 64
@@ -18,34 +19,38 @@ _MAX_DEPTH = 64
 
 @dataclass
 class Finder:
-    name_of: Callable[[Path], str]
+    tree: Tree
     options: FileOptions
     pattern: str | None = None  # a glob for paths below a folder
     # Only key=value folders below this one count. By default, those that end the source do too.
-    partition_base: Path | None = None
+    partition_base: PurePath | None = None
     missing: list[str] = field(default_factory=list)  # files that the options let be absent
     unsearched: list[str] = field(default_factory=list)  # folders that were passed over
 
-    def find(self, source: Path) -> list[SourceFile]:
+    def find(self, source: PurePath) -> list[SourceFile]:
         return list(filter(self.options.admits, self._find(source)))
 
-    def _find(self, source: Path) -> list[SourceFile]:
-        if source.is_file():
+    def _find(self, source: PurePath) -> list[SourceFile]:
+        if self.tree.is_file(source):
             if self.pattern and not compile_glob(self.pattern).fullmatch(source.name):
                 return []
             return [self._file(self._folder(source.parent), source.name)]
         parts = source.parts
         fixed = max(at for at in range(len(parts) + 1) if self._is_fixed(parts[:at]))
-        base, glob = Path(*parts[:fixed]), "/".join(parts[fixed:])
-        if not base.is_dir():
-            if self.options.ignore_missing_files and base.parent.is_dir() and base.suffix:
-                self.missing.append(self.name_of(base))
+        base, glob = PurePath(*parts[:fixed]), "/".join(parts[fixed:])
+        if not self.tree.is_folder(base):
+            if (
+                self.options.ignore_missing_files
+                and self.tree.is_folder(base.parent)
+                and base.suffix
+            ):
+                self.missing.append(self.tree.name_of(base))
                 return []
             raise self._not_found(base)
-        if (base / "_delta_log").is_dir():
+        if self.tree.is_delta_table(str(base)):
             raise LakewayError(
                 "this is a Delta table, and its folder may hold rows that were deleted",
-                place=self.name_of(base),
+                place=self.tree.name_of(base),
                 remedy="Read it in SQL, as delta.`PATH`.",
             )
         glob = "/".join(filter(None, [glob, self.pattern]))
@@ -54,39 +59,38 @@ class Finder:
     def _is_fixed(self, parts: tuple[str, ...]) -> bool:
         """Whether these parts are meant letter for letter."""
         return not any(
-            is_glob(part) and not Path(*parts[: at + 1]).exists() for at, part in enumerate(parts)
+            is_glob(part) and not self.tree.exists(PurePath(*parts[: at + 1]))
+            for at, part in enumerate(parts)
         )
 
-    def _folder(self, path: Path) -> "_Folder":
+    def _folder(self, path: PurePath) -> "_Folder":
         # However the folder is spelt, its files must keep the names that they were loaded under.
-        typed, path = Path(os.path.normpath(path)), path.resolve()
+        typed, path = PurePath(os.path.normpath(path)), self.tree.real(path)
         keys: Iterator[str] = takewhile(lambda part: "=" in part, reversed(typed.parts))
         if self.partition_base:
-            below = typed.parts[len(Path(os.path.normpath(self.partition_base)).parts) :]
+            below = typed.parts[len(PurePath(os.path.normpath(self.partition_base)).parts) :]
             keys = (part for part in reversed(below) if "=" in part)
         partitions = dict(map(_partition, reversed(list(keys))))
-        name = self.name_of(path)
+        name = self.tree.name_of(path)
         prefix = "" if name == "." else name.rstrip("/") + "/"
-        return _Folder(str(path), prefix, partitions)
+        return _Folder(path.as_posix(), prefix, partitions)
 
     def _walk(
         self, folder: "_Folder", below: str, selection: "_Selection | None"
     ) -> Iterator[SourceFile]:
         """`below` is the folder's path under the base. No selection means all of its files."""
-        with os.scandir(folder.path) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-        for entry in entries:
+        for entry in sorted(self.tree.entries(folder.path)):
             if is_hidden(entry.name):
                 continue
             path = below + entry.name
             selected = selection is None or selection.takes(path)
-            if entry.is_file():
+            if entry.is_file:
                 if selected:
                     yield self._file(folder, entry.name)
-            elif entry.is_dir() and _is_plain_folder(entry, folder):
+            elif entry.is_folder and self._is_plain_folder(entry, folder):
                 child = folder.child(entry.name)
-                if entry.is_symlink():
-                    child = replace(self._folder(Path(entry)), partitions=child.partitions)
+                if entry.is_link:
+                    child = replace(self._folder(PurePath(child.path)), partitions=child.partitions)
                 if selection and selection.looks_inside(path):
                     yield from self._walk(child, path + "/", selection)
                 elif selected and (
@@ -102,16 +106,24 @@ class Finder:
                 elif selected:
                     self.unsearched.append(folder.prefix + entry.name)
 
+    def _is_plain_folder(self, entry: Entry, parent: "_Folder") -> bool:
+        """Neither a Delta table nor a link back up the tree."""
+        path, real = f"{parent.path}/{entry.name}", self.tree.real
+        leads_up = entry.is_link and real(PurePath(parent.path)).is_relative_to(
+            real(PurePath(path))
+        )
+        return not (leads_up or self.tree.is_delta_table(path))
+
     def _file(self, folder: "_Folder", name: str) -> SourceFile:
-        file = SourceFile.at(folder.path + os.sep + name, folder.prefix + name)
+        file = self.tree.file(f"{folder.path}/{name}", folder.prefix + name)
         file.partitions = folder.partitions
         return file
 
-    def _not_found(self, path: Path) -> LakewayError:
-        siblings = os.listdir(path.parent) if path.parent.is_dir() else []
-        nearest = suggest(path.name, siblings)
+    def _not_found(self, path: PurePath) -> LakewayError:
+        siblings = self.tree.entries(str(path.parent)) if self.tree.is_folder(path.parent) else []
+        nearest = suggest(path.name, (entry.name for entry in siblings))
         remedy = nearest if nearest.endswith("?") else "Check the path."
-        return LakewayError("no such file or folder", place=self.name_of(path), remedy=remedy)
+        return LakewayError("no such file or folder", place=self.tree.name_of(path), remedy=remedy)
 
 
 @dataclass(frozen=True)
@@ -122,7 +134,7 @@ class _Folder:
 
     def child(self, name: str) -> "_Folder":
         partitions = self.partitions | dict([_partition(name)] if "=" in name else [])
-        return _Folder(self.path + os.sep + name, f"{self.prefix}{name}/", partitions)
+        return _Folder(f"{self.path}/{name}", f"{self.prefix}{name}/", partitions)
 
 
 class _Selection:
@@ -133,13 +145,6 @@ class _Selection:
 
     def looks_inside(self, folder: str) -> bool:
         return folder.count("/") < self._depth
-
-
-def _is_plain_folder(entry: os.DirEntry[str], parent: _Folder) -> bool:
-    """Neither a Delta table nor a link back up the tree."""
-    if entry.is_symlink() and Path(parent.path).resolve().is_relative_to(Path(entry).resolve()):
-        return False
-    return not os.path.isdir(entry.path + os.sep + "_delta_log")
 
 
 def _partition(folder: str) -> tuple[str, str | None]:

@@ -1,7 +1,6 @@
 """The options that every format has. They go by Databricks' names, in any letter case."""
 
 import datetime as dt
-import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -55,7 +54,7 @@ class FileOptions(Options):
 
     def admits(self, file: SourceFile) -> bool:
         glob, after, before = self.path_glob_filter, self.modified_after, self.modified_before
-        if glob and not compile_glob(glob).fullmatch(os.path.basename(file.path)):
+        if glob and not compile_glob(glob).fullmatch(file.name.rpartition("/")[2]):
             return False
         seconds = file.modified_ns / 1e9
         is_too_old = after and seconds <= after.timestamp()

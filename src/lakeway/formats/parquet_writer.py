@@ -72,21 +72,45 @@ class ParquetFileWriter:
         )
 
 
+class FileSeries:
+    """As many files as the rows' size calls for."""
+
+    def __init__(self, folder: Path, schema: pa.Schema) -> None:
+        self.schema = schema
+        self.rows = 0
+        self._folder = folder
+        self._writer: ParquetFileWriter | None = None
+        self._paths: list[Path] = []
+
+    def write(self, batch: pa.RecordBatch) -> None:
+        if len(batch):
+            self._writer = self._writer or ParquetFileWriter(self._folder, self.schema)
+            self._writer.write(pa.table(batch))
+            self.rows += len(batch)
+            if self._writer.is_full:
+                self.close()
+
+    def close(self) -> list[Path]:
+        if self._writer:
+            self._writer.close()
+            self._paths.append(self._writer.path)
+            self._writer = None
+        return self._paths
+
+
 def write_files(folder: Path, batches: pa.RecordBatchReader) -> list[Path]:
-    """Write a whole stream, in as many files as its size calls for."""
-    paths = []
-    writer = None
-    for batch in filter(len, batches):
-        writer = writer or ParquetFileWriter(folder, batches.schema)
-        writer.write(pa.table(batch))
-        if writer.is_full:
-            writer.close()
-            paths.append(writer.path)
-            writer = None
-    if writer:
-        writer.close()
-        paths.append(writer.path)
-    return paths
+    series = FileSeries(folder, batches.schema)
+    for batch in batches:
+        series.write(batch)
+    return series.close()
+
+
+def write_empty_file(folder: Path, schema: pa.Schema) -> Path:
+    """It gives the columns, where there may be no rows."""
+    path = new_file_path(folder)
+    with path.open("wb") as stream:
+        pq.write_table(schema.empty_table(), stream, store_schema=False)
+    return path
 
 
 def _has_useful_bounds(sample: pa.ChunkedArray, distinct: int) -> bool:

@@ -4,10 +4,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import FileFormat
@@ -15,19 +14,21 @@ from lakeway.formats.contents import SourceFile
 from lakeway.formats.globs import is_glob
 from lakeway.formats.options import Options, option_key
 from lakeway.formats.parquet import Parquet
-from lakeway.formats.parquet_writer import new_file_path, write_files
+from lakeway.formats.parquet_writer import write_empty_file, write_files
 from lakeway.formats.registry import format_named
 from lakeway.lakehouse.columns.table import Evolution, TableColumns
 from lakeway.lakehouse.load.conversion import METADATA_COLUMN, Converter, Layout
 from lakeway.lakehouse.load.loader import Loader
 from lakeway.lakehouse.load.reading import Staged, stage_files
 from lakeway.lakehouse.load.settings import LoadSettings
-from lakeway.lakehouse.load.staging import Progress
+from lakeway.lakehouse.load.stager import Stager
+from lakeway.lakehouse.site import Site
+from lakeway.lakehouse.writes.outlet import Outlet
 from lakeway.sql.copy_into import CopyInto
 from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column, quote
-from lakeway.targets.protocol import Session, TableWrite, Target
+from lakeway.targets.protocol import Session
 
 log = logging.getLogger(__name__)
 
@@ -39,17 +40,15 @@ class CopyOptions(Options):
     merge_schema: bool = False
 
 
-def copy_into(
-    statement: CopyInto, target: Target, session: Session, progress: Progress
-) -> pa.Table:
+def copy_into(statement: CopyInto, site: Site, session: Session) -> pa.Table:
     table = session.namespace.table_name(statement.table)
-    with target.rehearsing(table) as write:
+    with site.target.rehearsing(table) as write:
         if write.table is None:
             remedy = f"Create it first: CREATE TABLE IF NOT EXISTS {table} needs no columns."
             raise LakewayError(f"there is no table {table}", remedy=remedy)
     validates = statement.preview_rows is not None
     settings = _settings(statement, table.sql)
-    result = _CopyLoader(target, table, settings, validates, progress, statement, session).run()
+    result = _CopyLoader(site, settings, validates, statement=statement, session=session).run()
     log.info("%s", result)
     if result.sample is not None:
         return result.sample[: statement.preview_rows]
@@ -83,21 +82,32 @@ def _settings(statement: CopyInto, table: str) -> LoadSettings:
     )
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _CopyLoader(Loader):
+    statement: CopyInto
+    session: Session
+
+    def stager(self, outlet: Outlet) -> Stager:
+        return _CopyStager(
+            outlet, self.settings, self.validates, statement=self.statement, session=self.session
+        )
+
+    def partition_base(self) -> PurePath:
+        _, source = self.site.locate(self.statement.source, Path())
+        return PurePath(*takewhile(lambda part: not is_glob(part), source.parts))
+
+
+@dataclass(kw_only=True)
+class _CopyStager(Stager):
     statement: CopyInto
     session: Session
 
     bad_row_remedy = "The format option mode, DROPMALFORMED or PERMISSIVE, would load the rest."
 
-    def partition_base(self) -> Path:
-        source = self.target.local_path(self.statement.source)
-        return Path(*takewhile(lambda part: not is_glob(part), source.parts))
-
-    def evolution(self, existing: pa.Schema, format_: FileFormat) -> Evolution:
-        merges = self.settings.to.merge_schema
+    def evolution(self, format_: FileFormat) -> Evolution:
+        existing, merges = self.outlet.columns, self.outlet.to.merge_schema
         if not existing.names and not merges:
-            raise LakewayError(f"{self.table} has no columns yet", remedy=_MERGE_REMEDY)
+            raise LakewayError(f"{self.outlet.table} has no columns yet", remedy=_MERGE_REMEDY)
         omits = merges or format_.merge_schema or bool(self.statement.columns)
         if not format_.has_column_names:
             remedy = "Set the format option header, or load BY POSITION or into a column list."
@@ -107,27 +117,30 @@ class _CopyLoader(Loader):
     def layout(
         self, existing: pa.Schema, format_: FileFormat, files: Sequence[SourceFile]
     ) -> Layout:
-        names = [find_column(name, existing.names, self.table) for name in self.statement.columns]
+        names = [
+            find_column(name, existing.names, self.outlet.table) for name in self.statement.columns
+        ]
         names = existing.names if self.statement.by_position else names
         if names and format_.has_column_names and self.statement.select_list is None:
             cause = "BY POSITION and a column list are for CSV files without a header"
             raise LakewayError(cause, remedy="Choose columns with a SELECT list.")
         return Layout(names)
 
-    def stage(self, write: TableWrite, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
+    def stage(self, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
         """With a SELECT list, the files are staged as they are and the query's rows are loaded."""
         if self.statement.select_list is None:
-            return super().stage(write, format_, files)
-        raw = self._stage_raw(write.folder / "raw", format_, files)
+            return super().stage(format_, files)
+        folder = self.outlet.write.folder
+        raw = self._stage_raw(folder / "raw", format_, files)
         if not raw.loaded:
             return raw
         rows = self.session.execute(self._query(raw))
         require_distinct(rows.schema.names)
         # This file gives the columns even if the query has no rows.
-        paths = [_empty_file(write.folder, rows.schema), *write_files(write.folder, rows)]
+        paths = [write_empty_file(folder, rows.schema), *write_files(folder, rows)]
         selected = [SourceFile.at(str(path), "the SELECT's result") for path in paths]
         as_parquet = Parquet.parse({"mode": format_.mode, "mergeSchema": format_.merge_schema})
-        staged = super().stage(write, as_parquet, selected)
+        staged = super().stage(as_parquet, selected)
         return replace(
             staged,
             bad_rows=raw.bad_rows + staged.bad_rows,
@@ -146,11 +159,18 @@ class _CopyLoader(Loader):
             return Converter(format_, layout, columns)
 
         raw = stage_files(
-            files, new_converter, self.policy(format_), folder, self.progress, may_adopt=False
+            files,
+            new_converter,
+            self.policy(format_),
+            folder,
+            self.outlet.site.progress,
+            may_adopt=False,
         )
         # Staged files leave out the columns that have no values.
         return (
-            replace(raw, paths=[*raw.paths, _empty_file(folder, raw.schema)]) if raw.loaded else raw
+            replace(raw, paths=[*raw.paths, write_empty_file(folder, raw.schema)])
+            if raw.loaded
+            else raw
         )
 
     def _query(self, raw: Staged) -> str:
@@ -161,10 +181,3 @@ class _CopyLoader(Loader):
             visible if item == "*" else item for item in cursor.separated(lambda: cursor.until(","))
         ]
         return f"SELECT {quantifier} {', '.join(items)} FROM {self.session.staged_rows(raw.paths)}"
-
-
-def _empty_file(folder: Path, schema: pa.Schema) -> Path:
-    path = new_file_path(folder)
-    with path.open("wb") as stream:
-        pq.write_table(schema.empty_table(), stream, store_schema=False)
-    return path

@@ -1,21 +1,127 @@
-"""`to:`, the table that rows go to and how they get there."""
+"""`to:`, where rows go and how they get there."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
+from pydantic_core import PydanticCustomError
 
-from lakeway.core.settings import ANY_CASE, OneOrMore, Settings, checked_by
+from lakeway.connectors.connections import Connections
+from lakeway.connectors.http.body import parse_body
+from lakeway.connectors.http.settings import REQUEST_KEYS, RequestSettings
+from lakeway.core.errors import LakewayError
+from lakeway.core.settings import ANY_CASE, OneOrMore, SettingError, Text, checked_by, mistake
+from lakeway.core.wording import listing
 from lakeway.sql.names import Namespace
+from lakeway.sql.tokens import split_script
+
+Mode = Annotated[Literal["append", "overwrite", "merge", "delete", "scd2"], ANY_CASE]
+Columns = Annotated[OneOrMore[Text], Field(min_length=1)]
+Kind = Literal["table", "database table", "folder", "statement", "request"]
+
+KEYED_MODES = ("merge", "delete", "scd2")
+# Their templates are filled in for each batch of rows.
+ROW_TEMPLATES = ("path", "sql", "body", "params")
+
+_ONLY_WITH = {
+    "order_by": KEYED_MODES,
+    "delete_when": ("merge", "scd2"),
+    "track": ("scd2",),
+    "replace_by": ("append",),
+}
+_KEYS: dict[Kind, tuple[str, ...]] = {
+    "table": ("table", "key", "merge_schema", "partition_by", *_ONLY_WITH),
+    "database table": ("table", "key", "order_by", "merge_schema"),
+    "folder": ("path", "format", "key"),
+    "statement": ("sql", "batch_size"),
+    "request": ("path", "batch_size", *REQUEST_KEYS),
+}
+_MODES: dict[Kind, tuple[str, ...]] = {
+    "table": ("append", "overwrite", *KEYED_MODES),
+    "database table": ("append", "overwrite", "merge"),
+}
 
 
-class Destination(Settings):
-    table: Annotated[str, checked_by(Namespace().table_name)]
-    mode: Annotated[Literal["append", "overwrite"], ANY_CASE] = "append"
+class Destination(RequestSettings):
+    connection: Text | None = None
+    """By default the environment's own lakehouse."""
+    table: Text | None = None
+    mode: Mode | None = None
+    key: Columns | None = None
+    order_by: Columns | None = None
+    """The latest row of a key wins."""
+    delete_when: Annotated[Text, checked_by(split_script)] | None = None
+    replace_by: Columns | None = None
+    track: Columns | None = None
+    """In scd2, the columns in which a change starts a version. By default all."""
     merge_schema: bool = False
-    """Add new columns to the table, and fill absent ones with NULL."""
+    """Add new columns to the table, and let absent ones be."""
     partition_by: OneOrMore[str] | None = None
+    format: Annotated[Literal["parquet", "csv", "json", "jsonl"], ANY_CASE] = "parquet"
+    sql: Text | None = None
+    batch_size: Annotated[int, Field(gt=0)] = 100
+
+    @property
+    def is_keyed(self) -> bool:
+        return self.mode in KEYED_MODES
+
+    @property
+    def takes_rows_again(self) -> bool:
+        """Whether rows that arrive a second time are not doubled."""
+        return self.is_keyed or self.mode == "overwrite" or bool(self.replace_by)
+
+    def kind(self, connections: Connections) -> Kind:
+        connection = connections.kind_of(self.connection, at=("to", "connection"))
+        if self.sql or connection == "http":
+            return "request" if connection == "http" else "statement"
+        if connection == "database":
+            return "database table"
+        return "folder" if connection or self.path else "table"
+
+    def problems(self, connections: Connections) -> Iterator[SettingError]:
+        kind = self.kind(connections)
+        for key in sorted(self.model_fields_set - {"connection", "mode", *_KEYS[kind]}):
+            if getattr(self, key):
+                remedy = f"A {kind} takes {listing(_KEYS[kind], 20)}."
+                yield SettingError(("to", key), f"not a setting for a {kind}", remedy)
+        if (self.mode or "append") not in (modes := _MODES.get(kind, ("append",))):
+            cause = f"{self.mode} is not a mode for a {kind}"
+            yield SettingError(("to", "mode"), cause, f"Choose from {listing(modes)}.")
+        if kind in _MODES and not self.table:
+            yield SettingError(("to", "table"), "this key is required")
+        if kind == "statement" and connections.kind_of(self.connection) == "storage":
+            yield SettingError(("to", "sql"), "a storage connection runs no SQL")
+        if kind == "folder" and str(self.path).lower().endswith(
+            (".csv", ".parquet", ".json", ".jsonl")
+        ):
+            remedy = "Each run adds new files to it. Name the folder, and set `format`."
+            yield SettingError(("to", "path"), "this must be a folder", remedy)
 
     @model_validator(mode="before")
     @classmethod
     def _from_name(cls, data: Any) -> Any:
         return {"table": data} if isinstance(data, str) else data
+
+    @classmethod
+    def unknown_key(cls, key: str) -> PydanticCustomError:
+        if key == "schema":
+            return mistake("unknown key", "For several tables, write table: SCHEMA.*", at=[key])
+        return super().unknown_key(key)
+
+    @model_validator(mode="after")
+    def _fits_its_mode(self) -> Self:
+        for key in self.given(*_ONLY_WITH):
+            if (self.mode or "append") not in _ONLY_WITH[key]:
+                remedy = f"Set mode (--mode) to {' or '.join(_ONLY_WITH[key])}, or remove {key}."
+                raise mistake(
+                    f"not a setting of the mode {self.mode or 'append'}", remedy, at=[key]
+                )
+        try:
+            parse_body(self.body)
+            if self.table and not self.connection:
+                Namespace().table_name(self.table.replace("*", "x"))
+        except LakewayError as error:
+            raise mistake(
+                error.cause, error.remedy, at=["body" if self.body else "table"]
+            ) from None
+        return self

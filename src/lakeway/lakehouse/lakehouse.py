@@ -1,32 +1,36 @@
 """A target, with the rules that are the same on all of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
 from lakeway.lakehouse.load.loader import Loader
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
-from lakeway.lakehouse.load.staging import Progress
+from lakeway.lakehouse.site import Site
 from lakeway.sql.copy_into import read_copy_into
 from lakeway.sql.cursor import Cursor
-from lakeway.sql.names import Namespace
 from lakeway.sql.tokens import split_script
-from lakeway.sql.types import TIMESTAMP
-from lakeway.targets.protocol import Change, Session, TableState, TableWrite, Target
+from lakeway.targets.protocol import Session
 
-_STATE = pa.schema({"file": pa.string(), "size": pa.int64(), "modified": TIMESTAMP})
+if TYPE_CHECKING:
+    from lakeway.lakehouse.copy.settings import CopySettings
 
 
 @dataclass(frozen=True)
-class Lakehouse:
-    target: Target
-    namespace: Namespace
-    progress: Progress
-
+class Lakehouse(Site):
     def load(self, settings: LoadSettings, *, validate: bool = False) -> LoadResult:
-        table = self.namespace.table_name(settings.to.table)
-        return Loader(self.target, table, settings, validate, self.progress).run()
+        return Loader(self, settings, validate).run()
+
+    def copy(self, settings: "CopySettings") -> dict[str, Any]:
+        if not settings.source.tables:
+            from lakeway.lakehouse.copy.copier import copy_one
+
+            return copy_one(self, settings).output
+        from lakeway.lakehouse.copy.tables import copy_tables
+
+        return copy_tables(self, settings)
 
     def sql(self, script: str, source: str = "SQL") -> pa.RecordBatchReader:
         """Run each statement in turn, and stream the result of the last."""
@@ -55,30 +59,4 @@ class Lakehouse:
         from lakeway.lakehouse.copy_into import copy_into
 
         statement = read_copy_into(cursor)
-        return copy_into(statement, self.target, session, self.progress).to_reader()
-
-    def loaded_files(self, table: str) -> pa.Table:
-        with self.target.rehearsing(self.namespace.table_name(table)) as write:
-            _require_table(write, table)
-            files = sorted(write.state().files.items())
-        rows = [(name, file.size, file.modified_ns // 1000) for name, file in files]
-        return pa.table(pa.record_batch(pa.array(rows, pa.struct(_STATE))))
-
-    def reset_state(self, table: str) -> None:
-        """Forget the loaded files, so that the next load reads them all."""
-        with self.target.writing(self.namespace.table_name(table)) as write:
-            write.commit(Change("RESET STATE", _require_table(write, table), state=TableState()))
-
-    def keep_state(self, table: str) -> None:
-        """Go on counting files as loaded, although TRUNCATE or REPLACE removed their rows."""
-        with self.target.writing(self.namespace.table_name(table)) as write:
-            schema = _require_table(write, table)
-            write.commit(
-                Change("KEEP STATE", schema, state=replace(write.state(), emptied_by=None))
-            )
-
-
-def _require_table(write: TableWrite, name: str) -> pa.Schema:
-    if write.table is None:
-        raise LakewayError(f"there is no table {name}", remedy="`lakeway catalog` lists them.")
-    return write.table.schema
+        return copy_into(statement, self, session).to_reader()

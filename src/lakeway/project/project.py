@@ -7,18 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from lakeway.connectors.connections import Connections
 from lakeway.core.errors import (
     InvalidSettingsError,
     LakewayError,
     UsageError,
+    require_none,
     suggest,
     system_errors,
 )
+from lakeway.core.threads import mapped
 from lakeway.definitions.project_file import FILE_NAME, read_environments
 from lakeway.lakehouse import catalog
+from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
-from lakeway.lakehouse.load.staging import Progress
+from lakeway.lakehouse.site import Progress
 from lakeway.sql.names import Namespace
 from lakeway.targets.local import LocalTarget
 
@@ -49,7 +53,10 @@ class Project:
         namespace = Namespace(Namespace().catalog_name(environments[self.env].catalog))
         folder = self.path / ("lakehouse" if self.env == default else f"lakehouse-{self.env}")
         target = LocalTarget(folder, self.path, namespace.catalog)
-        self._lakehouse = Lakehouse(target, namespace, on_progress or (lambda *_: None))
+        self._connections = Connections(environments[self.env].connections, self.path)
+        self._lakehouse = Lakehouse(
+            target, namespace, self._connections, on_progress or (lambda *_: None)
+        )
 
     @staticmethod
     def find(start: PathLike = ".") -> Path:
@@ -74,25 +81,22 @@ class Project:
         source: PathLike | Sequence[PathLike],
         table: str,
         *,
-        mode: str = "append",
-        merge_schema: bool = False,
-        partition_by: str | Sequence[str] | None = None,
         validate: bool = False,
         **settings: Any,
     ) -> LoadResult:
         """Load files into a table, each file once.
 
-        `settings` are those of a `load` activity: format, options, pattern, columns, force,
-        on_changed, on_bad_rows, file_name_column and file_time_column.
+        `settings` are those of a `load` activity and of its `to`, such as options, mode and key.
         """
         sources = [source] if isinstance(source, str | os.PathLike) else source
-        to = {
-            "table": table,
-            "mode": mode,
-            "merge_schema": merge_schema,
-            "partition_by": partition_by,
-        }
         given = {key: value for key, value in settings.items() if value is not None}
+        own = LoadSettings.key_names()
+        to = {
+            key: given.pop(key)
+            for key in Destination.key_names()
+            if key in given and key not in own
+        }
+        to["table"] = table
         parsed = LoadSettings.parse(
             {"source": [os.fspath(each) for each in sources], "to": to, **given}
         )
@@ -119,7 +123,7 @@ class Project:
         from lakeway.definitions.validation import read_pipeline
         from lakeway.runtime.run import run_pipeline
 
-        pipeline = read_pipeline(self.path, name, self._variables)
+        pipeline = read_pipeline(self.path, name, self._variables, self._connections)
         values = bind(pipeline.parameters, params or {})
         return run_pipeline(name, pipeline, self._lakehouse, self.env, values, self._variables)
 
@@ -132,24 +136,44 @@ class Project:
         problems: list[LakewayError] = []
         for name in names:
             try:
-                read_pipeline(self.path, name, self._variables)
+                read_pipeline(self.path, name, self._variables, self._connections)
             except UsageError as error:
                 problems += error.problems if isinstance(error, InvalidSettingsError) else [error]
-        if problems:
-            raise InvalidSettingsError(problems)
+        require_none(problems)
         return names
 
     @system_errors()
-    def state(self, table: str) -> pa.Table:
-        """The files that a table counts as loaded."""
-        return self._lakehouse.loaded_files(table)
+    def state(self, table: str | None = None) -> pa.Table:
+        """A table's watermarks and loaded files, or an overview of every table's."""
+        from lakeway.lakehouse import state
+
+        return state.show(self._lakehouse, table) if table else state.overview(self._lakehouse)
 
     @system_errors()
-    def reset_state(self, table: str) -> None:
-        """Forget a table's loaded files, so that the next load reads them all."""
-        self._lakehouse.reset_state(table)
+    def set_state(self, table: str, watermark: object, *, source: str | None = None) -> None:
+        """Have the next copy into a table read from this value on."""
+        from lakeway.lakehouse import state
+
+        state.set_watermark(self._lakehouse, table, watermark, source)
+
+    @system_errors()
+    def reset_state(self, table: str, *, source: str | None = None) -> None:
+        """Forget a table's loaded files and watermarks, or one source's, so that all is read."""
+        from lakeway.lakehouse import state
+
+        state.reset(self._lakehouse, table, source)
 
     @system_errors()
     def keep_state(self, table: str) -> None:
-        """Go on counting files as loaded, although TRUNCATE or REPLACE removed their rows."""
-        self._lakehouse.keep_state(table)
+        """Go on with new files and rows, although TRUNCATE or REPLACE removed the earlier ones."""
+        from lakeway.lakehouse import state
+
+        state.keep(self._lakehouse, table)
+
+    def test_connections(self, name: str | None = None) -> pa.Table:
+        """Try each connection, or one. A failure raises nothing: see its `status`."""
+        self._connections.kind_of(name)
+        names = [name] if name else self._connections.names
+        if not names:
+            raise UsageError("there are no connections", remedy="Define them in lakeway.yml.")
+        return pa.Table.from_pylist(list(mapped(self._connections.report, names, 8)))

@@ -5,12 +5,11 @@ import logging
 import secrets
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from graphlib import TopologicalSorter
 from typing import Any, Literal
 
-from lakeway.core.errors import LakewayError, system_errors
-from lakeway.core.templates import Scope
+from lakeway.core.errors import LakewayError, PartlyDoneError, system_errors
 from lakeway.definitions.pipeline import Node, Pipeline
 from lakeway.lakehouse.lakehouse import Lakehouse
 
@@ -56,7 +55,7 @@ def run_pipeline(
     for activity in TopologicalSorter(graph).static_order():
         node = pipeline.activities[activity]
         result = (
-            _run_activity(node, scope, lakehouse)
+            _run_activity(node, replace(lakehouse, activity=f"{name}.{activity}", scope=scope))
             if _is_due(node, results)
             else ActivityRun("skipped")
         )
@@ -77,15 +76,17 @@ def _is_due(node: Node, results: Mapping[str, ActivityRun]) -> bool:
     )
 
 
-def _run_activity(node: Node, scope: Scope, lakehouse: Lakehouse) -> ActivityRun:
+def _run_activity(node: Node, lakehouse: Lakehouse) -> ActivityRun:
     started = time.perf_counter()
     try:
         with system_errors():
             result = ActivityRun(
-                "succeeded", node.activity.resolve(node.settings, scope).run(lakehouse)
+                "succeeded", node.activity.resolve(node.settings, lakehouse.scope).run(lakehouse)
             )
     except LakewayError as error:
-        result = ActivityRun("failed", error=str(error))
+        result = ActivityRun(
+            "failed", error.output if isinstance(error, PartlyDoneError) else {}, str(error)
+        )
     result.seconds = round(time.perf_counter() - started, 3)
     return result
 

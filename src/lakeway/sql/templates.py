@@ -5,12 +5,12 @@ from uuid import uuid4
 
 from lakeway.core.errors import LakewayError
 from lakeway.core.templates import Identifier, Scope, is_template, render
-from lakeway.sql.literals import literal, string_value
-from lakeway.sql.names import quote, split_name, unquote
-from lakeway.sql.tokens import Token, tokenize
+from lakeway.sql.dialects import DATABRICKS, Dialect
+from lakeway.sql.names import split_name
+from lakeway.sql.tokens import Token
 
 
-def render_sql(template: str, scope: Scope) -> str:
+def render_sql(template: str, scope: Scope, dialect: Dialect = DATABRICKS) -> str:
     if not is_template(template):
         return template
     # Values wait behind markers until the tokens show which of them stand inside quotes.
@@ -20,24 +20,24 @@ def render_sql(template: str, scope: Scope) -> str:
 
     def hold(value: object) -> str:
         # Text that {% set %} captured holds the markers of its own values.
-        values.append(type(value)(as_text(value)) if isinstance(value, str) else value)
+        values.append(type(value)(filled(value)) if isinstance(value, str) else value)
         return f"{prefix}{len(values) - 1}_"
 
-    def as_text(text: str) -> str:
-        return marker.sub(lambda match: _spelt(values[int(match[1])]), text)
+    def filled(text: str) -> str:
+        return marker.sub(lambda match: as_text(values[int(match[1])]), text)
 
     def fill(token: Token, before: list[str]) -> str:
         if token.kind == "string":
-            return literal(as_text(string_value(token.text)))
+            return dialect.literal(filled(dialect.string_value(token.text)))
         if token.kind == "quoted":
-            return quote(as_text(unquote(token.text)))
+            return dialect.quote(filled(dialect.unquote(token.text)))
         if whole := marker.fullmatch(token.text):
             value = values[int(whole[1])]
             if isinstance(value, list) and before in (["IN", "("], [*before[:1], "IN"]):
-                items = ", ".join(map(literal, value)) or "SELECT NULL WHERE FALSE"
+                items = ", ".join(map(dialect.literal, value)) or "SELECT NULL WHERE 1 = 0"
                 return items if before[-1] == "(" else f"({items})"
             is_name = isinstance(value, Identifier)
-            return ".".join(map(quote, split_name(str(value)))) if is_name else literal(value)
+            return dialect.quote(*split_name(str(value))) if is_name else dialect.literal(value)
         raise LakewayError(
             f"a value cannot be part of the word {marker.sub('{{ ... }}', token.text)}",
             remedy="Build the whole name, as in {{ ('sales_' ~ params.year) | identifier }}.",
@@ -45,7 +45,7 @@ def render_sql(template: str, scope: Scope) -> str:
 
     sql = render(template, scope, hold)
     pieces, position, before = [], 0, ["", ""]
-    for token in tokenize(sql):
+    for token in dialect.tokenize(sql):
         if prefix in token.text:
             pieces += [sql[position : token.start], fill(token, before)]
             position = token.end
@@ -53,7 +53,7 @@ def render_sql(template: str, scope: Scope) -> str:
     return "".join(pieces) + sql[position:]
 
 
-def _spelt(value: object) -> str:
+def as_text(value: object) -> str:
     if value is None:
         raise LakewayError("a value inside quotes is NULL", remedy="Write it without the quotes.")
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -6,17 +6,25 @@ from dataclasses import dataclass
 
 from lakeway.core.errors import LakewayError
 
-_TOKEN = re.compile(
-    r"""
-      (?P<blank>\s+|--[^\r\n]*)
-    | (?P<comment>/\*)
-    | (?P<string>[rR]'[^']*'|[rR]"[^"]*"|'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")
-    | (?P<quoted>`(?:[^`]++|``)*+`)
-    | (?P<unclosed>['"`])
-    | (?P<word>\w+)
-    | (?P<symbol>.)
-    """,
-    re.VERBOSE | re.DOTALL,
+
+def token_pattern(string: str, quoted: str, line_comment: str = "--") -> re.Pattern[str]:
+    """Given how a dialect writes a string, a quoted name and the start of a comment."""
+    return re.compile(
+        rf"""
+          (?P<blank>\s+|{line_comment}[^\r\n]*)
+        | (?P<comment>/\*)
+        | (?P<string>{string})
+        | (?P<quoted>{quoted})
+        | (?P<unclosed>['"`])
+        | (?P<word>\w+)
+        | (?P<symbol>.)
+        """,
+        re.VERBOSE | re.DOTALL,
+    )
+
+
+DATABRICKS_TOKENS = token_pattern(
+    r"""[rR]'[^']*'|[rR]"[^"]*"|"(?:[^"\\]++|\\.)*+"|'(?:[^'\\]++|\\.)*+'""", r"`(?:[^`]++|``)*+`"
 )
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 
@@ -38,10 +46,10 @@ class Statement:
     line: int  # where it starts in its script
 
 
-def tokenize(sql: str) -> Iterator[Token]:
+def tokenize(sql: str, pattern: re.Pattern[str] = DATABRICKS_TOKENS) -> Iterator[Token]:
     """Every token but white space and comments."""
     position = 0
-    while match := _TOKEN.match(sql, position):
+    while match := pattern.match(sql, position):
         kind, position = str(match.lastgroup), match.end()
         if kind == "comment":
             position = _end_of_comment(sql, match.start())
@@ -58,12 +66,12 @@ def tokenize(sql: str) -> Iterator[Token]:
             yield Token(kind, match[0], match.start())
 
 
-def split_script(script: str) -> list[Statement]:
+def split_script(script: str, pattern: re.Pattern[str] = DATABRICKS_TOKENS) -> list[Statement]:
     statements = []
     line, counted_to = 1, 0
     first: Token | None = None
     end = 0
-    for token in [*tokenize(script), Token("symbol", ";", len(script))]:
+    for token in [*tokenize(script, pattern), Token("symbol", ";", len(script))]:
         if token.text != ";":
             first, end = first or token, token.end
         elif first:

@@ -4,14 +4,16 @@ Rows reach a table in one way: as Parquet files in a staging folder, committed t
 table's state. A remote target can upload that folder and load it with one statement.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import pyarrow as pa
 
+from lakeway.core.errors import LakewayError
+from lakeway.sql.changes import Relations
 from lakeway.sql.names import Namespace, SchemaName, TableName
 
 Kind = Literal["table", "view", "volume"]
@@ -42,11 +44,52 @@ class LoadedFile(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Watermark:
+    """How far a source has been read."""
+
+    column: str
+    activity: str = ""  # that read it last
+    kind: str | None = None  # of value; None until there is one
+    value: str | None = None
+    # The rows that a later read may find again: those from the cursor `seen_from`, or with none.
+    seen: Sequence[str] = field(default_factory=list)
+    seen_from: str | None = None
+    seen_by: Sequence[str] = field(default_factory=list)  # the columns that tell them apart
+    is_set_by_hand: bool = False
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A write to another system that was begun, and the state that follows if it took place."""
+
+    receipt: dict[str, Any]
+    files: dict[str, LoadedFile]
+    watermarks: dict[str, Watermark]
+
+
+@dataclass(frozen=True)
 class TableState:
     """What a table remembers about its sources."""
 
     files: dict[str, LoadedFile] = field(default_factory=dict)
-    emptied_by: str | None = None  # the statement that removed these files' rows
+    watermarks: dict[str, Watermark] = field(default_factory=dict)  # by source
+    tombstones: tuple[str, ...] = ()  # where the target keeps the keys of delete events
+    emptied_by: str | None = None  # the statement that removed the rows of these sources
+    delivery: Delivery | None = None
+
+
+@dataclass(frozen=True)
+class Counts:
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(
+            self.inserted + other.inserted,
+            self.updated + other.updated,
+            self.deleted + other.deleted,
+        )
 
 
 @dataclass(frozen=True)
@@ -59,6 +102,51 @@ class Change:
     overwrite: bool = False
     partition_by: Sequence[str] | None = None  # None keeps the table's
     state: TableState | None = None  # None keeps the table's
+    counts: Counts | None = None  # for the history of a keyed write
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Staged rows, to be set beside the stored rows that have their keys."""
+
+    files: Sequence[Path]
+    schema: pa.Schema
+    key: Sequence[str]
+    stored: pa.Schema  # the columns that are wanted of the table
+    deleted: Sequence[str] = ()  # those that are wanted of earlier delete events
+    wants_all_rows: bool = False  # of the table, whatever their keys
+
+
+class Match(NamedTuple):
+    pieces: Iterable[Relations]  # All rows of a key are in one piece.
+    is_all_new: bool = False  # True only if no key is repeated, stored or deleted
+
+
+class Edit(Protocol):
+    """Changes by key, which one commit applies."""
+
+    @property
+    def has_changes(self) -> bool: ...
+
+    def match(self, lookup: Lookup) -> Match: ...
+
+    def query(self, sql: str) -> pa.RecordBatchReader:
+        """A query over a piece."""
+
+    def apply(self, changes: str) -> Counts:
+        """Take on what a query of `sql.changes` gives."""
+
+    def remember_deleted(self, keys: str, schema: pa.Schema) -> None: ...
+
+    def commit(self, change: Change) -> None: ...
+
+
+def conforming(rows: pa.RecordBatch, schema: pa.Schema, table: TableName) -> pa.RecordBatch:
+    """A query's rows, by position, as those of a table."""
+    for column, values in zip(schema, rows.columns, strict=True):
+        if values.null_count and not column.nullable:
+            raise LakewayError(f"column {column.name} of {table} cannot be NULL")
+    return rows.rename_columns(schema.names).cast(schema)
 
 
 class TableWrite(Protocol):
@@ -73,6 +161,14 @@ class TableWrite(Protocol):
         """An empty local folder in which to stage files."""
 
     def state(self) -> TableState: ...
+
+    @property
+    def is_empty(self) -> bool: ...
+
+    def row_count(self) -> int: ...
+
+    def edit(self, schema: pa.Schema) -> Edit:
+        """Begin a keyed write that leaves the table with these columns."""
 
     def holds_values(self, column: str) -> bool:
         """Whether any row has a value there. If none has, a change may give it another type."""

@@ -1,5 +1,6 @@
 """The usual spellings of dates, and Java's patterns, as regular expressions."""
 
+import datetime as dt
 import re
 from functools import cache
 
@@ -46,6 +47,28 @@ def from_java(pattern: str) -> str:
     if "year" not in fields or ("day" in fields and "month" not in fields):
         raise _bad_pattern(pattern, "lacks the year or the month")
     return regex
+
+
+def spell_time(time: dt.datetime, pattern: str) -> str:
+    """A time in UTC, by a Java pattern."""
+
+    def spell(token: str) -> str:
+        letter, width = token[0], len(token)
+        if letter == "'":
+            return token[1:-1].replace("''", "'") or "'"
+        if letter in "yu":
+            return f"{time.year:04}"[-2 if width == 2 else 0 :]
+        if letter == "E" or (letter == "M" and width > 2):
+            name = time.strftime("%A" if letter == "E" else "%B")
+            return name if width > 3 else name[:3]
+        if letter in _NUMERIC_FIELDS:
+            number = getattr(time, _NUMERIC_FIELDS[letter])
+            return f"{(number % 12 or 12) if letter == 'h' else number:0{width}}"
+        offset = "+00:00" if letter == "x" and width > 2 else "+0000"
+        others = {"S": f"{time.microsecond:06}000"[:width], "a": time.strftime("%p"), "X": "Z"}
+        return (others | {"x": offset, "Z": offset, "[": "", "]": ""}).get(letter, token)
+
+    return "".join(spell(token[0]) for token in _JAVA_TOKEN.finditer(pattern))
 
 
 def order_of(pattern: str) -> DateOrder | None:

@@ -31,6 +31,7 @@ class Evolution:
     adds: bool
     omits: bool
     remedy: str = MERGE_SCHEMA_REMEDY
+    tolerates: frozenset[str] = frozenset()  # new columns, by their lower-case names
 
 
 class TableColumns:
@@ -115,6 +116,9 @@ class TableColumns:
     def schema(self) -> pa.Schema:
         return pa.schema([self._field(key, each) for key, each in self._root.children.items()])
 
+    def given(self) -> set[str]:
+        return {name.lower() for names in self._accepted for name in names}
+
     def notes(self) -> list[str]:
         return [note for path, reader in self._root.readers() if (note := why_text(path, reader))]
 
@@ -153,7 +157,8 @@ class TableColumns:
     def _check(self, found: dict[str, str], origin: Origin) -> None:
         # A JSON record leaves out the keys that it has no value for.
         is_sparse = self._learning.format.typing == "json"
-        new = [found[key] for key in reversed(found) if key not in self._expected]
+        allowed = self._expected.keys() | self._evolution.tolerates
+        new = [found[key] for key in reversed(found) if key not in allowed]
         if self._evolution.adds:
             new = []
         elif not self._existing:
@@ -167,7 +172,7 @@ class TableColumns:
             other = "the table" if self._existing else "the first file"
             parts = [f"has {listing(new)}, which {other} lacks"] if new else []
             parts += [f"lacks {listing(absent)}, which {other} has"] if absent else []
-            cause = f"the columns differ: this file {', and '.join(parts)}"
+            cause = f"the columns differ: it {', and '.join(parts)}"
             raise LakewayError(cause, place=origin.file, remedy=self._evolution.remedy)
 
     def _typed_columns(self, has_rows: bool) -> dict[str, Column]:

@@ -1,6 +1,5 @@
 """Take Parquet files into a table as they are, where that is valid Delta."""
 
-import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -8,11 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lakeway.core.threads import THREADS
 from lakeway.formats.base import file_errors, typed_chunks
 from lakeway.formats.contents import Contents, SourceFile
 from lakeway.formats.parquet_writer import new_file_path
 from lakeway.lakehouse.load.conversion import Converter
-from lakeway.lakehouse.load.staging import THREADS, Progress
+from lakeway.lakehouse.site import Progress
 
 
 class Adoption:
@@ -36,12 +36,10 @@ class Adoption:
         return [file for file, schema in self._candidates if self._columns.stores_as_it_is(schema)]
 
     def copy(self, folder: Path, progress: Progress) -> None:
-        """A copy, since a link would change with the original."""
-
         def copy_one(file: SourceFile) -> tuple[Path, int]:
             with file_errors(file, file.name):
                 file.fingerprint()
-            path = shutil.copyfile(file.path, new_file_path(folder))
+            file.copy_to(path := new_file_path(folder))
             with file_errors(file, file.name), open(path, "rb") as stream:
                 return path, pq.read_metadata(stream).num_rows
 

@@ -87,7 +87,9 @@ def quarantine_name(table: TableName) -> TableName:
     return table._replace(table=f"{table.table}_quarantine")
 
 
-def quarantine(target: Target, table: TableName, rows: Sequence[BadRow]) -> None:
+def quarantine(
+    target: Target, table: TableName, rows: Sequence[BadRow], *, lines_stay: bool = True
+) -> None:
     """Done before the load commits, and safe to repeat, so a row is neither lost nor doubled."""
     name = quarantine_name(table)
     with target.writing(name) as write:
@@ -98,8 +100,16 @@ def quarantine(target: Target, table: TableName, rows: Sequence[BadRow]) -> None
             files = ", ".join(map(literal, {row.file for row in rows}))
             query = f"SELECT file, line, record FROM {name.sql} WHERE file IN ({files})"
             known = target.session(Namespace()).execute(query).read_all()
-            kept = set(zip(*known.to_pydict().values(), strict=True))
-            rows = [row for row in rows if (row.file, *row.record) not in kept]
+            # A source that is read again has its rows at other lines.
+            kept = {
+                (file, lines_stay and line, text)
+                for file, line, text in zip(*known.to_pydict().values(), strict=True)
+            }
+            rows = [
+                row
+                for row in rows
+                if (row.file, lines_stay and row.record.line, row.record.text) not in kept
+            ]
         if rows:
             now = dt.datetime.now(dt.UTC)
             values = [

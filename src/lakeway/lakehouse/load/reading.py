@@ -8,13 +8,17 @@ from pathlib import Path
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
+from lakeway.core.threads import mapped
 from lakeway.formats.base import BadRow, UnreadableFileError, file_errors
-from lakeway.formats.contents import SourceFile
+from lakeway.formats.contents import PrivateFile, SourceFile
 from lakeway.lakehouse.load.adoption import Adoption
 from lakeway.lakehouse.load.bad_rows import BadRowPolicy
 from lakeway.lakehouse.load.conversion import Converter
-from lakeway.lakehouse.load.staging import Progress, Staging
+from lakeway.lakehouse.load.staging import Staging
+from lakeway.lakehouse.site import Progress
 from lakeway.targets.protocol import LoadedFile
+
+_DOWNLOADS = 8  # at a time
 
 
 @dataclass
@@ -27,6 +31,7 @@ class Staged:
     corrupt_count: int
     notes: list[str]
     sample: pa.Table
+    given: set[str]  # the lower-case names of the columns that some file has
 
 
 def stage_files(
@@ -39,6 +44,10 @@ def stage_files(
     may_adopt: bool,
 ) -> Staged:
     left_out: list[UnreadableFileError] = []
+    for _ in mapped(
+        lambda file: file.fetch(), (f for f in files if isinstance(f, PrivateFile)), _DOWNLOADS
+    ):
+        pass
     while True:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
@@ -77,13 +86,14 @@ def stage_files(
         sum(not error.is_missing for error in left_out),
         [*_abridged(notes), *_abridged(list(staging.notes)), *converter.columns.notes()],
         _with_all_columns(staging.sample, schema),
+        converter.columns.given(),
     )
 
 
 def _record(file: SourceFile) -> LoadedFile:
     with file_errors(file, file.name):
-        fingerprint, now = file.fingerprint(), SourceFile.at(file.path, file.name)
-    if now.stamp != file.stamp:
+        fingerprint, has_changed = file.fingerprint(), file.has_changed()
+    if has_changed:
         remedy = "Nothing was loaded. Run this again when the file is complete."
         raise LakewayError("changed while it was read", place=file.name, remedy=remedy)
     return LoadedFile(*file.stamp, fingerprint)

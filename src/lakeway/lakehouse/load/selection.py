@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import PurePath
 
 from lakeway.core.errors import LakewayError, UsageError
-from lakeway.core.wording import counted, listing
+from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat, file_errors
 from lakeway.formats.contents import SourceFile, contents_of, data_extension
 from lakeway.formats.discovery import Finder
+from lakeway.formats.options import FileOptions
 from lakeway.formats.registry import BY_EXTENSION, FORMATS, format_named
-from lakeway.lakehouse.load.settings import LoadSettings
+from lakeway.formats.trees import Tree
+from lakeway.lakehouse.load.settings import FileSettings, LoadSettings
+from lakeway.lakehouse.writes.outlet import require_rows_in_place
+from lakeway.sql.names import TableName
 from lakeway.targets.protocol import LoadedFile, TableState
 
 
@@ -30,20 +34,27 @@ class Pending:
     notes: list[str] = field(default_factory=list)
 
 
-def select(settings: LoadSettings, sources: Sequence[Path], finder: Finder) -> Selection:
-    files = list({file.name: file for source in sources for file in finder.find(source)}.values())
-    notes = []
-    if finder.missing:
-        notes.append(f"Skipped {listing(finder.missing, 3)}: no such file")
-    if finder.unsearched:
+def select(
+    settings: FileSettings,
+    written: Sequence[str],
+    places: Sequence[tuple[Tree, PurePath]],
+    partition_base: PurePath | None = None,
+) -> Selection:
+    options = FileOptions.among(settings.options)
+    found: dict[str, SourceFile] = {}
+    missing, unsearched = list[str](), list[str]()
+    for tree, path in places:
+        finder = Finder(tree, options, settings.pattern, partition_base, missing, unsearched)
+        found |= {file.name: file for file in finder.find(path)}
+    files, notes = list(found.values()), []
+    if missing:
+        notes.append(f"Skipped {listing(missing, 3)}: no such file")
+    if unsearched:
         notes.append(
-            f"Did not look inside {listing(finder.unsearched, 3)}. "
-            "The option recursiveFileLookup would"
+            f"Did not look inside {listing(unsearched, 3)}. The option recursiveFileLookup would"
         )
     if not files:
-        wanted = " with the pattern ".join(
-            filter(None, [listing(settings.source), settings.pattern])
-        )
+        wanted = " with the pattern ".join(filter(None, [listing(written), settings.pattern]))
         return Selection(None, [], [*notes, f"No file matches {wanted}"])
     if settings.format:
         return Selection(format_named(settings.format).parse(settings.options), files, notes)
@@ -54,18 +65,12 @@ def select(settings: LoadSettings, sources: Sequence[Path], finder: Finder) -> S
 
 
 def pending(
-    files: list[SourceFile], state: TableState, settings: LoadSettings, table: str
+    files: list[SourceFile], state: TableState, settings: LoadSettings, table: TableName
 ) -> Pending:
     if settings.force or settings.to.mode == "overwrite":
         return Pending(files)
-    if state.emptied_by:
-        raise LakewayError(
-            f"{state.emptied_by} removed the rows of {counted(len(state.files), 'file')} "
-            "that the table still counts as loaded",
-            place=table,
-            remedy=f"To load them again, run `lakeway state reset {table}`; "
-            f"to go on with new files only, `lakeway state keep {table}`.",
-        )
+    require_rows_in_place(state, table)
+    on_changed = settings.on_changed or ("append" if settings.to.takes_rows_again else "stop")
     result, changed = Pending(), []
     for file in files:
         loaded = state.files.get(file.name)
@@ -78,14 +83,14 @@ def pending(
         else:
             changed.append(file)
     names = listing(file.name for file in changed)
-    if changed and settings.on_changed == "stop":
+    if changed and on_changed == "stop":
         raise LakewayError(
             f"changed after being loaded into {table}",
             place=names,
             remedy="Set on_changed (--on-changed) to append, which adds all its rows again, "
-            "or to skip.",
+            "or to skip. The mode merge, and replace_by, take a corrected file as it is.",
         )
-    if changed and settings.on_changed == "skip":
+    if changed and on_changed == "skip":
         result.notes.append(f"Skipped {names}, which changed after being loaded")
     else:
         result.files += changed

@@ -7,7 +7,15 @@ import pyarrow as pa
 from pydantic import Field, model_validator
 
 from lakeway.core.errors import InvalidSettingsError
-from lakeway.core.settings import ANY_CASE, OneOrMore, SettingError, Settings, checked_by, mistake
+from lakeway.core.settings import (
+    ANY_CASE,
+    OneOrMore,
+    SettingError,
+    Settings,
+    Text,
+    checked_by,
+    mistake,
+)
 from lakeway.core.wording import counted
 from lakeway.formats.base import FileFormat
 from lakeway.formats.contents import data_extension
@@ -15,21 +23,31 @@ from lakeway.formats.globs import compile_glob
 from lakeway.formats.registry import BY_EXTENSION, FORMATS, format_named
 from lakeway.lakehouse.destination import Destination
 from lakeway.sql.types import parse_type
+from lakeway.targets.protocol import Counts
 
-Text = Annotated[str, Field(min_length=1)]
 
+class FileSettings(Settings):
+    """Which files to read, and how."""
 
-class LoadSettings(Settings):
-    source: Annotated[OneOrMore[Text], Field(min_length=1)]
-    """Files, folders or globs."""
-    to: Destination
     format: Annotated[str, checked_by(format_named)] | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     pattern: Annotated[str, checked_by(compile_glob)] | None = None
+
+
+class RowSettings(Settings):
+    """How rows are fitted to their destination."""
+
     columns: dict[str, Annotated[str, checked_by(parse_type)]] = Field(default_factory=dict)
-    force: bool = False
-    on_changed: Annotated[Literal["stop", "append", "skip"], ANY_CASE] = "stop"
     on_bad_rows: Annotated[Literal["stop", "quarantine"], ANY_CASE] = "stop"
+
+
+class LoadSettings(RowSettings, FileSettings):
+    source: Annotated[OneOrMore[Text], Field(min_length=1)]
+    """Files, folders or globs."""
+    to: Destination
+    force: bool = False
+    on_changed: Annotated[Literal["stop", "append", "skip"], ANY_CASE] | None = None
+    """By default a changed file is loaded again if that doubles no rows, and otherwise stops."""
     file_name_column: Text | None = None
     file_time_column: Text | None = None
 
@@ -39,6 +57,16 @@ class LoadSettings(Settings):
             return [format_named(self.format)]
         by_extension = BY_EXTENSION.get(data_extension(self.pattern or self.source[0]))
         return [by_extension] if by_extension else list(FORMATS.values())
+
+    @model_validator(mode="after")
+    def _has_a_key_if_keyed(self) -> Self:
+        if self.to.is_keyed and not self.to.key:
+            remedy = "Name the columns that identify a row (--key)."
+            raise mistake("this key is required", remedy, at=["to", "key"])
+        if self.to.key and not self.to.is_keyed:
+            cause = f"not a setting of the mode {self.to.mode or 'append'}"
+            raise mistake(cause, "Set mode (--mode) to merge.", at=["to", "key"])
+        return self
 
     @model_validator(mode="after")
     def _check_options(self) -> Self:
@@ -59,32 +87,50 @@ class LoadSettings(Settings):
 
 
 @dataclass
-class LoadResult:
-    table: str
-    rows: int = 0
-    files_loaded: int = 0
-    files_skipped: int = 0
-    files_corrupt: int = 0  # counted among the skipped
+class WriteResult:
+    table: str  # or whatever else the rows went to
+    rows: int = 0  # written
+    rows_read: int = 0
+    counts: Counts = field(default_factory=Counts)
     bad_rows: int = 0  # quarantined, dropped or loaded in part
     seconds: float = 0.0
     notes: list[str] = field(default_factory=list)
-    sample: pa.Table | None = None  # only if the load was a validation
 
     @property
-    def output(self) -> dict[str, object]:
+    def output(self) -> dict[str, Any]:
         return {
             "table": self.table,
             "rows": self.rows,
-            "files_loaded": self.files_loaded,
-            "files_skipped": self.files_skipped,
+            "rows_read": self.rows_read,
+            **{f"rows_{verb}": count for verb, count in vars(self.counts).items()},
             "bad_rows": self.bad_rows,
             "seconds": round(self.seconds, 3),
         }
 
+    @property
+    def summary(self) -> str:
+        return ", ".join(f"{count:,} {verb}" for verb, count in vars(self.counts).items())
+
+
+@dataclass
+class LoadResult(WriteResult):
+    files_loaded: int = 0
+    files_skipped: int = 0
+    files_corrupt: int = 0  # counted among the skipped
+    sample: pa.Table | None = None  # only if the load was a validation
+
+    @property
+    def output(self) -> dict[str, Any]:
+        return super().output | {
+            "files_loaded": self.files_loaded,
+            "files_skipped": self.files_skipped,
+        }
+
     def __str__(self) -> str:
         verb = "Loaded" if self.sample is None else "Valid, and nothing written: would load"
+        is_plain = self.sample is not None or self.counts == Counts(inserted=self.rows_read)
         return (
-            f"{verb} {counted(self.rows, 'row')} from {counted(self.files_loaded, 'file')} "
-            f"into {self.table}, {counted(self.files_skipped, 'file')} skipped, "
-            f"in {self.seconds:.2f} s"
+            f"{verb} {counted(self.rows_read, 'row')} from {counted(self.files_loaded, 'file')} "
+            f"into {self.table}{'' if is_plain else f' ({self.summary})'}, "
+            f"{counted(self.files_skipped, 'file')} skipped, in {self.seconds:.2f} s"
         )

@@ -1,25 +1,23 @@
 """Read files into staged Parquet files, on several threads."""
 
-import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
+from lakeway.core.threads import THREADS
 from lakeway.core.wording import listing
 from lakeway.formats.base import BLOCK_SIZE, BadRow, Chunk, file_errors
 from lakeway.formats.contents import SourceFile
 from lakeway.formats.parquet_writer import ParquetFileWriter
 from lakeway.lakehouse.load.bad_rows import BadRowPolicy
 from lakeway.lakehouse.load.conversion import ConvertedBatch, Converter
-
-Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+from lakeway.lakehouse.site import Progress
 
 SAMPLE_ROWS = 50
-THREADS = min(os.cpu_count() or 1, 5)  # Each takes up to 150 MB.
 _MAX_CHUNKS = 500  # in one batch, which bounds what many tiny files hold in memory
 
 

@@ -1,3 +1,6 @@
+connections:
+  erp: {type: database, url: "sqlite:///erp.db"}   # or postgresql://app:${ERP_PASSWORD}@host/erp
+
 environments:                # The first is the default.
   dev:
     variables:

@@ -6,82 +6,55 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from deltalake import DeltaTable
 
-from lakeway.formats.parquet_writer import new_file_path, write_files
+from lakeway.formats.parquet_files import read_all
+from lakeway.formats.parquet_writer import new_file_path
+from lakeway.targets.local.deletion_vectors import Descriptor
 from lakeway.targets.local.delta_log import COLUMNS_WITH_STATISTICS, Action, now_ms
-
-PartitionValues = dict[str, str | None]
+from lakeway.targets.local.live_files import LiveFile, PartitionValues, partition_text
 
 _MAX_STRING_BOUND = 64
 
 
 def add_file(staged: Path, folder: Path, partition: PartitionValues) -> Action:
     path = staged.rename(new_file_path(folder))
-    add = {
-        "path": path.name,
-        "partitionValues": partition,
-        "size": path.stat().st_size,
+    file = LiveFile(folder, path.name, path.stat().st_size, partition)
+    return {"add": _described(file, _statistics(file.footer))}
+
+
+def add_again(file: LiveFile, deletion_vector: Descriptor) -> Action:
+    statistics = _statistics(file.footer) | {"tightBounds": False}
+    return {"add": _described(file, statistics) | {"deletionVector": deletion_vector}}
+
+
+def _described(file: LiveFile, statistics: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "path": file.logged_path,
+        "partitionValues": file.partition,
+        "size": file.size,
         "modificationTime": now_ms(),
         "dataChange": True,
-        "stats": json.dumps(_statistics(read_footer(path))),
+        "stats": json.dumps(statistics),
     }
-    return {"add": add}
 
 
 def row_count(action: Action) -> int:
     return int(json.loads(action["add"]["stats"])["numRecords"])
 
 
-def live_files(table: DeltaTable) -> dict[str, PartitionValues]:
-    """Each data file's path as the log spells it."""
-    actions = pa.table(table.get_add_actions(flatten=False))
-    if not actions.num_rows:
-        return {}
-    columns = table.metadata().partition_columns
-    values = {
-        name: _partition_text(pc.struct_field(actions["partition"], name)) for name in columns
+def remove_file(file: LiveFile) -> Action:
+    remove = {
+        "path": file.logged_path,
+        "partitionValues": file.partition,
+        "dataChange": True,
+        "deletionTimestamp": now_ms(),
     }
-    partitions = pa.table(values).to_pylist() if columns else [{}] * actions.num_rows
-    return dict(zip(actions["path"].to_pylist(), partitions, strict=True))
-
-
-def remove_file(path: str, partition: PartitionValues) -> Action:
-    remove = {"path": path, "partitionValues": partition, "dataChange": True}
-    return {"remove": remove | {"deletionTimestamp": now_ms()}}
-
-
-def read_footer(path: Path) -> pq.FileMetaData:
-    with path.open("rb") as stream:
-        return pq.read_metadata(stream)
-
-
-def read_batches(path: Path, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    """A file's rows in the table's types. A column that it lacks or leaves empty is NULL."""
-    with path.open("rb") as stream:
-        for batch in pq.ParquetFile(stream).iter_batches(columns=schema.names):
-            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-            yield pa.record_batch(
-                [_as_type(columns.get(field.name), field.type, len(batch)) for field in schema],
-                schema,
-            )
-
-
-def _as_type(values: pa.Array | None, type_: pa.DataType, length: int) -> pa.Array:
-    if values is None or values.null_count == length:
-        return pa.nulls(length, type_)
-    return values.cast(type_)
-
-
-def rewritten(path: Path, schema: pa.Schema, staging: Path) -> list[Path]:
-    return write_files(
-        staging, pa.RecordBatchReader.from_batches(schema, read_batches(path, schema))
-    )
+    # The log tells files apart by their paths and their deletion vectors.
+    vector = {"deletionVector": file.deletion_vector} if file.deletion_vector else {}
+    return {"remove": remove | vector}
 
 
 def split_by_partition(
@@ -96,7 +69,7 @@ def split_by_partition(
 
     def numbered(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
         keys = pa.table(
-            [_partition_text(batch[name]) for name in columns], list(map(str, range(len(columns))))
+            [partition_text(batch[name]) for name in columns], list(map(str, range(len(columns))))
         )
         groups = keys.append_column("row", pa.arange(0, len(batch))).group_by(keys.column_names)
         found = groups.aggregate([("row", "list")])
@@ -108,12 +81,7 @@ def split_by_partition(
 
     folder = staging / "partitions"
     ds.write_dataset(
-        (
-            part
-            for file in files
-            for batch in read_batches(file, schema)
-            for part in numbered(batch)
-        ),
+        (part for batch in read_all(files, schema) for part in numbered(batch)),
         folder,
         schema=data.append(number),
         format="parquet",
@@ -126,17 +94,6 @@ def split_by_partition(
         for values, index in numbers.items()
         for path in (folder / str(index)).iterdir()
     ]
-
-
-def local_file(folder: Path, logged_path: str) -> Path:
-    return folder / unquote(logged_path)
-
-
-def _partition_text(values: pa.Array) -> pa.Array:
-    if pa.types.is_timestamp(values.type):
-        values = values.cast(pa.timestamp("us"))
-    text = values.cast(pa.string())
-    return pc.if_else(pc.equal(text, ""), None, text)  # Delta cannot tell these two apart.
 
 
 def _statistics(footer: pq.FileMetaData) -> dict[str, Any]:

@@ -27,6 +27,7 @@ Action = dict[str, dict[str, Any]]
 
 CHECKPOINT_INTERVAL = 25
 COLUMNS_WITH_STATISTICS = 32  # Delta's default
+DELETION_VECTORS = "delta.enableDeletionVectors"
 _STATISTICS = "delta.dataSkippingStatsColumns"
 # Table features that ask nothing of a writer that only adds and removes whole files.
 _HARMLESS_FEATURES = {
@@ -94,8 +95,12 @@ def definition_actions(
         },
         "createdTime": old.created_time if old else now_ms(),
     }
-    needs_ntz = 'ype":"timestamp_ntz"' in schema_json  # as type, elementType or valueType
-    return [*_protocol_actions(table, needs_ntz), {"metaData": metadata}]
+    needs = {
+        "timestampNtz": 'ype":"timestamp_ntz"' in schema_json,  # as type, elementType or valueType
+        "deletionVectors": (properties or {}).get(DELETION_VECTORS, "").lower() == "true",
+    }
+    features = [feature for feature, is_needed in needs.items() if is_needed]
+    return [*_protocol_actions(table, features), {"metaData": metadata}]
 
 
 def _columns_with_statistics(schema: pa.Schema, partition_by: Sequence[str]) -> str:
@@ -115,10 +120,11 @@ def _columns_with_statistics(schema: pa.Schema, partition_by: Sequence[str]) -> 
     return ",".join(map(quote, exact[:COLUMNS_WITH_STATISTICS]))
 
 
-def _protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]:
+def _protocol_actions(table: DeltaTable | None, features: list[str]) -> list[Action]:
     """A feature is turned on only when it is needed, since it shuts older readers out."""
     old = table.protocol() if table else None
-    if not needs_ntz or (old and "timestampNtz" in (old.reader_features or ())):
+    new = [each for each in features if each not in ((old and old.reader_features) or ())]
+    if not new:
         return [] if old else [{"protocol": {"minReaderVersion": 1, "minWriterVersion": 2}}]
     implied = ["appendOnly", "invariants"]
     if old and 4 <= old.min_writer_version < 7:
@@ -126,8 +132,8 @@ def _protocol_actions(table: DeltaTable | None, needs_ntz: bool) -> list[Action]
     protocol = {
         "minReaderVersion": 3,
         "minWriterVersion": 7,
-        "readerFeatures": [*((old and old.reader_features) or ()), "timestampNtz"],
-        "writerFeatures": [*((old and old.writer_features) or implied), "timestampNtz"],
+        "readerFeatures": [*((old and old.reader_features) or ()), *new],
+        "writerFeatures": [*((old and old.writer_features) or implied), *new],
     }
     return [{"protocol": protocol}]
 

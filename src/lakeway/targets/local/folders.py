@@ -102,7 +102,7 @@ class Folders:
                 remedy = f"Make it with CREATE VOLUME {name}."
                 raise LakewayError(f"there is no volume {name}", place=path, remedy=remedy)
         if re.match(r"\w\w+:/", path := re.sub("^file:(//)?", "", path)):
-            remedy = "Use a local path or a volume."
+            remedy = "Use a local path, a volume, or in a load s3://, abfss:// or gs://."
             raise LakewayError("files cannot be read from this storage", place=path, remedy=remedy)
         return self.project / os.path.expanduser(path)
 

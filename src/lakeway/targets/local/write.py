@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 from deltalake import DeltaTable
@@ -14,10 +15,13 @@ from lakeway.core.errors import LakewayError
 from lakeway.sql.names import TableName
 from lakeway.sql.types import type_name
 from lakeway.targets.local import data_files, delta_log
-from lakeway.targets.local.delta_log import Action
+from lakeway.targets.local.deletion_vectors import Positions
+from lakeway.targets.local.delta_log import DELETION_VECTORS, Action
 from lakeway.targets.local.folders import Folders
+from lakeway.targets.local.live_files import NO_POSITIONS, LiveFile, PartitionValues, live_files
 from lakeway.targets.local.manifests import APP_ID, Manifests
-from lakeway.targets.protocol import Change, TableInfo, TableState
+from lakeway.targets.local.rewriting import Rewriting, due_for_compaction, is_costly_to_copy
+from lakeway.targets.protocol import Change, Edit, TableInfo, TableState
 
 log = logging.getLogger(__name__)
 
@@ -79,15 +83,32 @@ class LocalWrite:
     def state(self) -> TableState:
         return self.manifests.read()
 
+    @property
+    def is_empty(self) -> bool:
+        return not any(file.row_count for file in self.live_files)
+
+    def row_count(self) -> int:
+        return sum(file.row_count for file in self.live_files)
+
+    def edit(self, schema: pa.Schema) -> Edit:
+        from lakeway.targets.local.editing import LocalEdit
+
+        return LocalEdit(self, schema)
+
     def holds_values(self, column: str) -> bool:
-        if self._has_deletion_vectors or (self.table and column in self.table.partition_by):
+        if self.table and column in self.table.partition_by:
             return True  # Its files could not be rewritten for the new type.
-        schema = pa.schema({column: pa.string()})
         return any(
             batch[column].null_count < len(batch)
-            for path in self._files_with([column])
-            for batch in data_files.read_batches(data_files.local_file(self.path, path), schema)
+            for file in self.live_files
+            if file.has_any([column])
+            for batch in file.rows(pa.schema({column: pa.string()}))
         )
+
+    @cached_property
+    def live_files(self) -> list[LiveFile]:
+        has_columns = self.table is not None and len(self.table.schema) > 0
+        return live_files(self.path, self.delta) if self.delta and has_columns else []
 
     def commit(
         self,
@@ -95,56 +116,69 @@ class LocalWrite:
         *,
         properties: Mapping[str, str] | None = None,
         comment: str | None = None,
+        removed: Mapping[LiveFile, Positions] = {},
     ) -> None:
         """`properties` and `comment` are given when a statement defines the table."""
         partition_by = change.partition_by
         if partition_by is None:
             partition_by = self.table.partition_by if self.table else ()
         _check_partitioning(change.schema, partition_by)
+        marks_rows = False
         if self.delta:
-            delta_log.require_writable(self.delta, self.name, removes_rows=change.overwrite)
+            removes_rows = change.overwrite or bool(removed)
+            delta_log.require_writable(self.delta, self.name, removes_rows=removes_rows)
+            old = self.delta.metadata()
+            setting = old.configuration.get(DELETION_VECTORS)
+            if setting is None and is_costly_to_copy(removed):
+                setting = "true"
+                properties = old.configuration | {DELETION_VECTORS: setting}
+                comment = old.description
+            marks_rows = str(setting).lower() == "true"
         actions = delta_log.definition_actions(
             self.delta, change.schema, partition_by, properties, comment
         )
         self.path.mkdir(parents=True, exist_ok=True)
         added = self._add(change.files, change.schema, partition_by)
+        stored = pa.schema([field for field in change.schema if field.name not in partition_by])
+        rewriting = Rewriting(stored, self.folder)
         if change.overwrite:
-            actions += self._remove_all()
+            actions += map(data_files.remove_file, self.live_files)
         else:
-            actions += self._retype(change.schema, partition_by)
+            retyped = dict.fromkeys(self._retyped_files(change.schema), NO_POSITIONS)
+            may_be_marked = removed.keys() - retyped if marks_rows else ()
+            actions += rewriting.remove_rows(retyped | dict(removed), may_be_marked)
         if change.state is not None:
             number = self.manifests.write(change.state, whole=not change.state.files)
             actions.append({"txn": {"appId": APP_ID, "version": number}})
-        info = {
-            "operationParameters": {"mode": "Overwrite" if change.overwrite else "Append"},
-            "operationMetrics": {
-                "numFiles": len(added),
-                "numOutputRows": sum(map(data_files.row_count, added)),
-            },
-        }
+        is_crowded = added and not change.overwrite and due_for_compaction(self.live_files)
+        self._log(change.operation, _commit_info(change, added), actions + added)
+        if is_crowded:
+            self._compact(rewriting)
+
+    def _log(self, operation: str, info: dict[str, Any], actions: list[Action]) -> None:
         version = self.delta.version() + 1 if self.delta else 0
-        delta_log.commit(self.path, version, change.operation, info, actions + added)
-        for stale in ("delta", "manifests", "table", "_live_files"):
+        delta_log.commit(self.path, version, operation, info, actions)
+        for stale in ("delta", "manifests", "table", "live_files"):
             vars(self).pop(stale, None)
+
+    def _compact(self, rewriting: Rewriting) -> None:
+        """The write has been committed, and must not seem to fail because this does."""
+        try:
+            if groups := due_for_compaction(self.live_files):
+                self._log("OPTIMIZE", {"operationParameters": {}}, rewriting.compact(groups))
+        except (LakewayError, OSError) as error:
+            log.warning("Could not compact the small files of %s: %s", self.name, error)
 
     def _add(
         self, files: Sequence[Path], schema: pa.Schema, partition_by: Sequence[str]
     ) -> list[Action]:
-        parts = [(file, data_files.PartitionValues()) for file in files]
+        parts = [(file, PartitionValues()) for file in files]
         if files and partition_by:
             parts = data_files.split_by_partition(files, schema, partition_by, self.folder)
         return [data_files.add_file(file, self.path, values) for file, values in parts]
 
-    def _remove_all(self) -> list[Action]:
-        if self._has_deletion_vectors and self._live_files:
-            raise LakewayError(
-                f"{self.name} has deletion vectors, and Lakeway cannot overwrite such a table",
-                remedy="DELETE its rows, then append.",
-            )
-        return [data_files.remove_file(*file) for file in self._live_files.items()]
-
-    def _retype(self, schema: pa.Schema, partition_by: Sequence[str]) -> list[Action]:
-        """Rewrite the few files that hold NULLs of the old type for a column that gets its own."""
+    def _retyped_files(self, schema: pa.Schema) -> list[LiveFile]:
+        """The few that hold NULLs of the old type for a column that gets its own."""
         old = self.table.schema if self.table else pa.schema([])
         kept = dict(zip(schema.names, schema.types, strict=True))
         retyped = [
@@ -153,32 +187,16 @@ class LocalWrite:
             if field.name in kept
             and (field.type == pa.string()) != (kept[field.name] == pa.string())
         ]
-        stored = pa.schema([field for field in schema if field.name not in partition_by])
-        actions = []
-        for path in self._files_with(retyped):
-            partition = self._live_files[path]
-            copies = data_files.rewritten(
-                data_files.local_file(self.path, path), stored, self.folder
-            )
-            actions.append(data_files.remove_file(path, partition))
-            actions += [data_files.add_file(copy, self.path, partition) for copy in copies]
-        return actions
+        return [file for file in self.live_files if file.has_any(retyped)] if retyped else []
 
-    def _files_with(self, columns: Sequence[str]) -> Iterator[str]:
-        for path in self._live_files if columns else ():
-            footer = data_files.read_footer(data_files.local_file(self.path, path))
-            if not set(columns).isdisjoint(footer.schema.to_arrow_schema().names):
-                yield path
 
-    @cached_property
-    def _live_files(self) -> dict[str, data_files.PartitionValues]:
-        has_columns = self.table is not None and len(self.table.schema) > 0
-        return data_files.live_files(self.delta) if self.delta and has_columns else {}
-
-    @property
-    def _has_deletion_vectors(self) -> bool:
-        features = self.delta.protocol().writer_features if self.delta else None
-        return "deletionVectors" in (features or ())
+def _commit_info(change: Change, added: list[Action]) -> dict[str, Any]:
+    metrics = {"numFiles": len(added), "numOutputRows": sum(map(data_files.row_count, added))}
+    if change.counts is None:
+        mode = "Overwrite" if change.overwrite else "Append"
+        return {"operationParameters": {"mode": mode}, "operationMetrics": metrics}
+    counts = {f"numTargetRows{verb.title()}": count for verb, count in vars(change.counts).items()}
+    return {"operationParameters": {}, "operationMetrics": metrics | counts}
 
 
 def _check_partitioning(schema: pa.Schema, columns: Sequence[str]) -> None:

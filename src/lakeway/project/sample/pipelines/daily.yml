@@ -1,4 +1,4 @@
-description: Load new orders, and rebuild the revenue report.
+description: Load new orders and changed products, and rebuild the revenue report.
 
 parameters:
   status: {type: string, default: paid}
@@ -13,6 +13,11 @@ activities:
     type: load
     source: "{{ vars.landing }}/customers.json"
     to: {table: raw.customers, mode: overwrite}
+
+  products:
+    type: copy               # Only new and changed rows: edit erp.db and run again.
+    from: {connection: erp, table: products, watermark: updated_at}
+    to: {table: raw.products, mode: merge}
 
   revenue:
     type: sql

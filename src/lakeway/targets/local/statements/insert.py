@@ -1,13 +1,12 @@
 """INSERT: the engine computes the rows, and they are written like those of a load."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, listing
-from lakeway.formats.parquet_writer import write_files
+from lakeway.formats.parquet_writer import FileSeries
 from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import find_column
@@ -15,7 +14,7 @@ from lakeway.sql.types import cast
 from lakeway.targets.local.statements.changes import require_columns
 from lakeway.targets.local.statements.context import Context, counts, read_query
 from lakeway.targets.local.write import LocalWrite
-from lakeway.targets.protocol import Change
+from lakeway.targets.protocol import Change, conforming
 
 
 def insert(context: Context, cursor: Cursor) -> pa.Table:
@@ -51,18 +50,10 @@ def stage(
     rows: pa.RecordBatchReader, schema: pa.Schema, write: LocalWrite
 ) -> tuple[list[Path], int]:
     """Write a query's rows as staged files, and count them."""
-    count = 0
-
-    def checked() -> Iterator[pa.RecordBatch]:
-        nonlocal count
-        for batch in rows:
-            for field, column in zip(schema, batch.columns, strict=True):
-                if column.null_count and not field.nullable:
-                    raise LakewayError(f"column {field.name} of {write.name} cannot be NULL")
-            count += len(batch)
-            yield batch.rename_columns(schema.names).cast(schema)
-
-    return write_files(write.folder, pa.RecordBatchReader.from_batches(schema, checked())), count
+    series = FileSeries(write.folder, schema)
+    for batch in rows:
+        series.write(conforming(batch, schema, write.name))
+    return series.close(), series.rows
 
 
 def inserted(count: int) -> pa.Table:

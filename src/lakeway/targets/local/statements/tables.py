@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 _DELTA_PROPERTIES = (
     "delta.appendOnly",
     "delta.deletedFileRetentionDuration",
+    "delta.enableDeletionVectors",
     "delta.logRetentionDuration",
 )
 
@@ -94,7 +95,9 @@ def drop(context: Context, cursor: Cursor) -> None:
 
 def _emptied(write: LocalWrite, statement: str) -> TableState | None:
     state = write.state()
-    return replace(state, emptied_by=statement) if state.files else None
+    if state.files or state.watermarks:
+        return replace(state, tombstones=(), emptied_by=statement)
+    return TableState() if state.tombstones else None
 
 
 def _storable(column: pa.Field) -> pa.Field:

@@ -1,0 +1,177 @@
+"""A project's connections, by name. A secret is read when its connection is first used."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, unquote
+
+from lakeway.connectors.settings import (
+    CLOUD_URL,
+    CONNECTION_TYPES,
+    Connection,
+    ConnectionType,
+    DatabaseConnection,
+    HttpConnection,
+    StorageConnection,
+)
+from lakeway.core.errors import (
+    InvalidSettingsError,
+    LakewayError,
+    UsageError,
+    extra,
+    placed,
+    suggest,
+    system_errors,
+)
+from lakeway.core.secrets import REFERENCE, Secrets, conceal, redact
+from lakeway.core.settings import KeyPath, SettingError
+
+if TYPE_CHECKING:
+    from lakeway.connectors.databases.base import Database
+    from lakeway.connectors.http.client import HttpClient
+    from lakeway.connectors.storage.bucket import Bucket
+
+_SECRET_KEY = re.compile(
+    r"bearer|value|authorization|cookie|.*(password|pwd|secret|token|key|sig|_string)",
+    re.IGNORECASE,
+)
+_URL_PASSWORD = re.compile(r"://[^:/]*:(.+)@")
+_ATTRIBUTE = re.compile(r"([\w -]+)=\s*(?:\{((?:[^}]|\}\})*)\}|([^;&]*))")
+
+
+def parse_connection(settings: Mapping[str, Any]) -> Connection:
+    own = dict(settings)
+    type_ = ConnectionType.parse({"type": own.pop("type")} if "type" in own else {}).type
+    for secret in _written_secrets(own):
+        if not REFERENCE.search(secret):
+            conceal(secret)
+    return CONNECTION_TYPES[type_].parse(own)
+
+
+def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    respelt = DatabaseConnection.respell_keys  # `odbc` replaces `url`, and the other way round.
+    return respelt(dict(settings)) | respelt(dict(overrides))
+
+
+class Connections:
+    def __init__(self, written: Mapping[str, Mapping[str, Any]], project: Path) -> None:
+        self.names = list(written)
+        self._written = written
+        self._project = project
+        self._secrets = Secrets(project)
+
+    def kind_of(self, name: str | None, at: KeyPath = ()) -> str | None:
+        """None for none. `at` leads to the setting that has the name."""
+        if name is not None and name not in self._written:
+            remedy = suggest(name, self.names) or "Define it under `connections` in lakeway.yml."
+            raise SettingError(at, f"there is no connection {name}", remedy)
+        return name and CONNECTION_TYPES[self._written[name]["type"].lower()].kind
+
+    def database(self, name: str, *, writes: bool = False) -> "closing[Database]":
+        from lakeway.connectors.databases import connect
+
+        settings = self._settings(name)
+        if not isinstance(settings, DatabaseConnection):
+            raise UsageError(f"{name} is not a database")
+        with placed(f"connection {name}"):
+            return closing(connect(name, settings, self._project, writes=writes))
+
+    def http(self, name: str) -> "closing[HttpClient]":
+        from lakeway.connectors.http.client import HttpClient
+
+        settings = self._settings(name)
+        assert isinstance(settings, HttpConnection)
+        return closing(HttpClient(name, settings))
+
+    def cloud_url(self, name: str | None, path: str) -> str | None:
+        """Where a path leads, below the connection if there is one. None means this machine."""
+        if CLOUD_URL.fullmatch(path):
+            return path
+        return name and f"{self._settings(name).url.rstrip('/')}/{path.lstrip('/')}"
+
+    def bucket(self, url: str, name: str | None = None) -> "Bucket":
+        """Unless it is named, the connection is the one whose own URL leads furthest to this."""
+        with extra("cloud"):
+            from lakeway.connectors.storage.bucket import Bucket
+
+        if name is None:
+            urls = {each: self._storage_url(each) for each in self.names}
+            leading = [each for each, own in urls.items() if own and f"{url}/".startswith(own)]
+            name = max(leading, key=lambda each: len(urls[each]), default=None)
+        settings = self._settings(name) if name else StorageConnection.parse({"url": url})
+        assert isinstance(settings, StorageConnection)
+        return Bucket(url, settings, self._project)
+
+    def report(self, name: str) -> dict[str, str | None]:
+        try:
+            with system_errors():
+                status, detail = "ok", redact(self._test(name))
+        except LakewayError as error:
+            status, detail = "failed", str(error).removeprefix(f"connection {name}: ")
+        return {"connection": name, "type": self.kind_of(name), "status": status, "detail": detail}
+
+    def _test(self, name: str) -> str:
+        """What answered."""
+        match self.kind_of(name):
+            case "database":
+                with self.database(name) as database:
+                    return database.test()
+            case "http":
+                with self.http(name) as client:
+                    return client.test()
+        url = self._settings(name).url
+        return self.bucket(url, name).test(url)
+
+    def _storage_url(self, name: str) -> str:
+        if self.kind_of(name) != "storage":
+            return ""
+        return f"{self._filled(name, 'url', self._written[name]['url']).rstrip('/')}/"
+
+    def _settings(self, name: str) -> Connection:
+        self.kind_of(name)
+        try:
+            return parse_connection(self._filled(name, "", self._written[name]))
+        except InvalidSettingsError as error:
+            raise UsageError(str(error), place=f"connection {name}") from None
+
+    def _filled(self, name: str, key: str, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: self._filled(name, key, item) for key, item in value.items()}
+        if not isinstance(value, str):
+            return value
+        try:
+            return self._secrets.fill(value, _in_address if key == "url" else lambda _, text: text)
+        except KeyError as unset:
+            raise UsageError(
+                f"{unset.args[0]} is not set",
+                place=f"connection {name}",
+                remedy="Set it in the environment, or in the project's .env file.",
+            ) from None
+
+
+def _in_address(reference: re.Match[str], secret: str) -> str:
+    """A secret must not end its own part of a URL or of an ODBC string."""
+    before, after = reference.string[: reference.start()], reference.string[reference.end() :]
+    if re.match(r"[\w ]+=", before):
+        if before.rstrip().endswith("=") and re.search(r"[;{}=]|^ | $", secret):
+            return "{" + secret.replace("}", "}}") + "}"
+        return secret.replace("}", "}}") if before.endswith("{") else secret
+    is_credential = "://" in before and "@" not in before and re.match(r"[^/]*@", after)
+    is_parameter = re.search(r"\?.*=$", before)
+    return quote(secret, safe="") if is_credential or is_parameter else secret
+
+
+def _written_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            yield from _written_secrets(value)
+        elif value is not None and _SECRET_KEY.fullmatch(key):
+            yield str(value)
+        if isinstance(value, str):
+            for password in _URL_PASSWORD.findall(value):
+                yield from (password, unquote(password))
+            for name, braced, bare in _ATTRIBUTE.findall(value):
+                if _SECRET_KEY.fullmatch(name.strip()):
+                    yield from (braced or bare, braced.replace("}}", "}") or unquote(bare))

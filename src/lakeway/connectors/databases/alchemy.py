@@ -1,0 +1,105 @@
+"""Any other database that SQLAlchemy knows, such as SQL Server or Oracle."""
+
+import datetime as dt
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy
+from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
+
+from lakeway.connectors.databases.base import Database, Table
+from lakeway.connectors.databases.columns import Column, arrow_type, decimal_column
+from lakeway.connectors.databases.described import described_column, teach_sql_server_types
+from lakeway.connectors.databases.urls import with_safe_password
+from lakeway.core.errors import LakewayError
+from lakeway.sql.dialects import dialect_of
+from lakeway.sql.types import TIMESTAMP
+
+_PLACEHOLDERS = {"format": "%s", "pyformat": "%s", "numeric": ":{}", "named": ":{}"}
+
+
+class Alchemy(Database):
+    """SQLAlchemy connects and reads the catalog. Rows come straight from the driver."""
+
+    driver_errors: tuple[type[Exception], ...] = (SQLAlchemyError, ValueError)
+
+    def _connect(self) -> Any:
+        url = with_safe_password(self.address.url)
+        try:
+            engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+        except NoSuchModuleError:
+            cause = f"no driver is known for {url.partition(':')[0]}://"
+            raise LakewayError(
+                cause, remedy="Check it, or install its SQLAlchemy dialect."
+            ) from None
+        except ImportError as error:
+            remedy = f"Run: pip install {error.name or 'pyodbc'}"
+            raise LakewayError(f"the driver cannot be loaded: {error}", remedy=remedy) from None
+        self.driver_errors = (*self.driver_errors, engine.dialect.loaded_dbapi.Error)
+        self.dialect = dialect_of(engine.dialect.name)
+        self.placeholder = _PLACEHOLDERS.get(engine.dialect.paramstyle, "?")
+        self._wrapped = engine.connect()
+        self._inspector = sqlalchemy.inspect(self._wrapped)
+        self.default_schema = self._inspector.default_schema_name or ""
+        self._reflected: dict[str, Any] = {}
+        self._wrapped.rollback()  # A transaction must begin with its settings.
+        if engine.dialect.driver == "pyodbc":
+            teach_sql_server_types(self._wrapped.connection)
+        return self._wrapped.connection
+
+    def close(self) -> None:
+        with suppress(*self.driver_errors):
+            self._wrapped.close()
+
+    def _message(self, error: Exception) -> str:
+        return str(getattr(error, "orig", None) or error)
+
+    def tables(self) -> list[Table]:
+        inspector = self._inspector
+        listings = {True: inspector.get_table_names, False: inspector.get_view_names}
+        with self.errors():
+            return [
+                Table(schema, self._stored_name(name), is_plain and schema != "information_schema")
+                for schema in inspector.get_schema_names() or [""]
+                for is_plain, names in listings.items()
+                for name in names(schema or None)
+            ]
+
+    def primary_key(self, table: Table) -> list[str]:
+        place = table.name, table.schema or None
+        with self.errors():
+            return self._inspector.get_pk_constraint(*place)["constrained_columns"]
+
+    def select_all(self, table: Table) -> str:
+        with self.errors():
+            columns = self._inspector.get_columns(table.name, table.schema or None)
+        self._reflected = {each["name"].lower(): each["type"] for each in columns}
+        return super().select_all(table)
+
+    def _stored_name(self, name: str) -> str:
+        """SQLAlchemy gives Oracle's upper-case names in lower case."""
+        dialect = self._wrapped.dialect
+        return dialect.denormalize_name(name) if dialect.requires_name_normalize else name
+
+    def _columns(self, cursor: Any, query: str) -> list[Column]:
+        cuts = self.address.cuts_nanoseconds
+        return [
+            described_column(each, cuts_nanoseconds=cuts)
+            if isinstance(each[1], type)
+            else _reflected_column(each[0], self._reflected.get(each[0].lower()))
+            for each in cursor.description
+        ]
+
+
+def _reflected_column(name: str, type_: Any) -> Column:
+    """Other drivers describe a query in codes of their own, so there the values tell the types."""
+    python_type: type = object
+    with suppress(NotImplementedError, AttributeError):
+        python_type = type_.python_type
+    if python_type is Decimal:
+        return decimal_column(name, type_.precision, type_.scale)
+    stored: pa.DataType | None = None if python_type is object else arrow_type(python_type)
+    is_zoned = python_type is dt.datetime and type_.timezone
+    return Column(name, TIMESTAMP if is_zoned else stored, may_be_text=True)

@@ -1,0 +1,1 @@
+"""HTTP APIs: requests with credentials and retries, paging, polling and records."""

@@ -1,0 +1,69 @@
+"""The records in a reply."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from lakeway.connectors.http.json_paths import compile_path, dig, find_all
+from lakeway.core.errors import LakewayError
+from lakeway.core.wording import counted
+
+Record = dict[str, Any]
+
+
+def found_at(root: str | None, data: Any) -> list[Any]:
+    """An API may leave out an empty list. A wrong root must not look like that."""
+    if root is None:
+        if lists := _lists_of_records(data, "$") if isinstance(data, dict) else []:
+            raise LakewayError(
+                "the reply is an object that holds a list",
+                remedy=f"Set root to {lists[0]} for the list's records, or to $ for the object.",
+            )
+        is_envelope = isinstance(data, dict) and [] in data.values() and "id" not in data
+        return data if isinstance(data, list) else [data] if data and not is_envelope else []
+    found = [each for each in find_all(root, data) if each is not None]
+    if not found and not _has_start(root, data) and (lists := _lists_of_records(data, "$")):
+        raise LakewayError(f"the reply has nothing at {root}", remedy=f"Did you mean {lists[0]}?")
+    is_one_list = compile_path(root).singular_query() and found and isinstance(found[0], list)
+    return found[0] if is_one_list else found
+
+
+def as_objects(records: Sequence[Any], names: Sequence[str]) -> list[Record]:
+    def as_object(record: Any) -> Record:
+        if not isinstance(record, list):
+            return record if isinstance(record, dict) else {"value": record}
+        if len(record) != len(names):
+            raise LakewayError(
+                f"a record is an array of {counted(len(record), 'value')}, "
+                f"and there are {counted(len(names), 'name')} for them",
+                remedy="Set `names` to a list of the columns, or to the JSONPath of their names.",
+            )
+        return dict(zip(names, record, strict=True))
+
+    return [as_object(record) for record in records if record is not None]
+
+
+def column_names(given: list[str] | str | None, data: Any) -> list[str]:
+    if isinstance(given, list):
+        return given
+    found = find_all(given, data) if given else [statement_columns(data) or dig(data, "columns")]
+    found = found[0] if len(found) == 1 and isinstance(found[0], list) else found
+    names = (each.get("name") if isinstance(each, dict) else each for each in found)
+    return [name for name in names if isinstance(name, str)]
+
+
+def statement_columns(data: Any) -> list[Record]:
+    """As Databricks' Statement Execution API describes its result."""
+    return dig(data, "manifest", "schema", "columns") or []
+
+
+def _has_start(root: str, data: Any) -> bool:
+    """Whether the reply has the list that a path such as $.items[*] selects from."""
+    start = root.rpartition("[")[0] if not compile_path(root).singular_query() else root
+    return bool(start.rstrip(".")) and bool(find_all(start.rstrip("."), data))
+
+
+def _lists_of_records(data: Any, path: str) -> list[str]:
+    if isinstance(data, list):
+        return [path] if data and isinstance(data[0], dict | list) else []
+    items = data.items() if isinstance(data, dict) and path.count(".") < 4 else ()
+    return [found for key, value in items for found in _lists_of_records(value, f"{path}.{key}")]

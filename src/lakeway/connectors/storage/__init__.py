@@ -1,0 +1,1 @@
+"""Files in S3, Azure and Google Cloud Storage."""

@@ -1,0 +1,59 @@
+"""An HTTP API, read into a JSON Lines file."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import uuid4
+
+from lakeway.connectors.http import requests
+from lakeway.connectors.http.client import HttpClient
+from lakeway.connectors.http.pages import Pages
+from lakeway.core.errors import LakewayError
+from lakeway.formats.contents import PrivateFile, SourceFile
+from lakeway.formats.json import Json
+from lakeway.formats.json.values import encode
+from lakeway.lakehouse.copy.sources import Reader, Reading, Spool
+from lakeway.sql.types import parse_type
+
+_MAX_PASSES = 4
+
+
+@dataclass
+class ApiReader(Reader):
+    client: HttpClient
+
+    may_repeat_rows = True
+
+    @property
+    def binds_watermark(self) -> bool:
+        return requests.mentions_watermark(self.settings)
+
+    def read(self, reading: Reading) -> Spool:
+        """If records have moved between pages, all is read again, until two passes agree."""
+        settings, path, before = self.settings, reading.folder / uuid4().hex, None
+        bound = requests.Bound(reading.least, settings.watermark_format, reading.is_zoned)
+        request = requests.build(self.client, settings, self.site.scope, bound)
+        for _ in range(_MAX_PASSES):
+            pages = Pages(self.client, request, settings, reading.key, settings.watermark)
+            with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+                for records in pages:
+                    file.writelines(encode(record) + "\n" for record in records)
+            content = pages.has_shifted and SourceFile.at(str(path), "").fingerprint()
+            if content in (False, before):
+                format_ = Json.parse({**settings.options, "multiLine": False})
+                files = [PrivateFile.spooled(path, str(request))] if path.stat().st_size else []
+                return Spool(format_, files, types=_readable(pages.types))
+            before = content
+        raise LakewayError(
+            f"records moved between pages in each of {_MAX_PASSES} passes, so some could be missed",
+            place=str(request),
+            remedy="Page by cursor or offset, or have the API sort by id.",
+        )
+
+
+def _readable(types: dict[str, str]) -> dict[str, str]:
+    found = {}
+    for name, text in types.items():
+        with suppress(LakewayError):
+            if parse_type(text) != parse_type("BINARY"):  # It comes in base64.
+                found[name] = text
+    return found

@@ -1,0 +1,115 @@
+"""A table or a query, of a database or of the lakehouse itself, read into Parquet files."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+import pyarrow as pa
+
+from lakeway.connectors.databases.base import Database, Table
+from lakeway.connectors.databases.catalog import require_table, short_name
+from lakeway.connectors.databases.columns import Column
+from lakeway.connectors.databases.selecting import Selection
+from lakeway.core.errors import placed
+from lakeway.formats.contents import PrivateFile
+from lakeway.formats.parquet import Parquet
+from lakeway.formats.parquet_writer import FileSeries, write_empty_file
+from lakeway.lakehouse.copy.sources import Reader, Reading, Spool
+from lakeway.lakehouse.site import Site
+from lakeway.sql.create_table import require_distinct
+from lakeway.sql.dialects import DATABRICKS, Dialect
+from lakeway.sql.templates import render_sql
+from lakeway.sql.tokens import split_script
+from lakeway.sql.types import storage_type
+
+
+class OwnTables:
+    """The lakehouse, read as a database is."""
+
+    dialect: Dialect = DATABRICKS
+    notes = ()
+
+    def __init__(self, site: Site) -> None:
+        self._session = site.target.session(site.namespace)
+
+    def describe(self, query: str) -> list[Column]:
+        schema = self._session.execute(f"SELECT * FROM ({query}\n) LIMIT 0").read_all().schema
+        return [Column(field.name, storage_type(field.type)) for field in schema]
+
+    def batches(self, query: str, as_text: Collection[str] = ()) -> Iterator[pa.RecordBatch]:
+        rows = self._session.execute(query)
+        require_distinct(rows.schema.names)
+        schema = pa.schema((field.name, storage_type(field.type)) for field in rows.schema)
+        yield pa.RecordBatch.from_pylist([], schema)
+        yield from (batch.cast(schema) for batch in rows)
+
+
+@dataclass
+class QueryReader(Reader):
+    database: Database | OwnTables
+
+    sorts_text = True
+
+    @cached_property
+    def name(self) -> str:
+        if not self.settings.table:
+            return super().name
+        if isinstance(self.database, OwnTables):
+            return str(self.site.namespace.table_name(self.settings.table))
+        return f"{self.place}: {short_name(self.database, self._table)}"
+
+    @property
+    def binds_watermark(self) -> bool:
+        return self._selection.binds_watermark
+
+    def primary_key(self) -> list[str]:
+        if self.settings.table and isinstance(self.database, Database):
+            return self.database.primary_key(self._table)
+        return []
+
+    def lacks(self, column: str) -> bool:
+        return column.lower() not in (each.name.lower() for each in self._selection.columns)
+
+    def read(self, reading: Reading) -> Spool:
+        return self._spool(self._selection.rows_from(reading.least), reading)
+
+    def read_keys(self, reading: Reading) -> Spool:
+        return self._spool(self._selection.keys(reading.key), reading)
+
+    @cached_property
+    def _table(self) -> Table:
+        assert isinstance(self.database, Database)
+        return require_table(self.database, str(self.settings.table))
+
+    @cached_property
+    def _selection(self) -> Selection:
+        database, settings = self.database, self.settings
+        if not settings.table:
+            with placed("from.query"):
+                query = render_sql(str(settings.query), self.site.scope, database.dialect)
+                statements = split_script(query, database.dialect.pattern)
+            query = statements[0].text if len(statements) == 1 else query
+        elif isinstance(database, Database):
+            query = database.select_all(self._table)
+        else:
+            query = f"SELECT * FROM {self.site.namespace.table_name(settings.table).sql}"
+        return Selection(database, query, bool(settings.table), settings.watermark, self._label)
+
+    @property
+    def _label(self) -> str:
+        return self.name if self.settings.table else f"{self.place}: the query"
+
+    def _spool(self, query: str, reading: Reading) -> Spool:
+        paths: list[Path] = []
+        # Where only the values tell a column's type, it may change. Staging settles that.
+        for schema, batches in groupby(
+            self.database.batches(query, reading.as_text), lambda each: each.schema
+        ):
+            series = FileSeries(reading.folder, schema)
+            for batch in batches:
+                series.write(batch)
+            paths += series.close() or [write_empty_file(reading.folder, schema)]
+        files = [PrivateFile.spooled(path, self._label) for path in paths]
+        return Spool(Parquet.parse({}), files, self.database.notes)

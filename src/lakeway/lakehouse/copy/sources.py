@@ -1,0 +1,119 @@
+"""Each kind of source, read into files."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from lakeway.core.errors import LakewayError
+from lakeway.core.templates import render_all
+from lakeway.formats.base import FileFormat
+from lakeway.formats.contents import SourceFile
+from lakeway.lakehouse.copy.settings import LATE_TEMPLATES, Source
+from lakeway.lakehouse.load.selection import select
+from lakeway.lakehouse.site import Site, digest
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a run asks of its source."""
+
+    folder: Path
+    least: Any = None
+    is_zoned: bool = True  # Then `least` is in UTC.
+    key: Sequence[str] = ()
+    as_text: Collection[str] = ()
+
+
+@dataclass(frozen=True)
+class Spool:
+    format: FileFormat
+    files: Sequence[SourceFile]
+    notes: Sequence[str] = ()
+    types: dict[str, str] = field(default_factory=dict)  # that the files themselves cannot tell
+
+
+@dataclass
+class Reader(ABC):
+    site: Site
+    settings: Source
+
+    sorts_text = False  # Whether it compares a cursor of text as text, whatever that holds.
+    may_repeat_rows = False  # as when one changes between two pages
+
+    @property
+    def name(self) -> str:
+        """What the state knows it by."""
+        written = [" ".join(str(getattr(self.settings, key)).split()) for key in LATE_TEMPLATES]
+        what = (self.settings.path or "").partition("?")[0] if not self.settings.query else "query"
+        return f"{self.place}: {what or '/'} {digest(written, self.values)}"
+
+    @property
+    def place(self) -> str:
+        return self.settings.connection or "lakehouse"
+
+    @cached_property
+    def values(self) -> list[str]:
+        """Of its templates. Each combination is a source of its own."""
+        return self.site.lasting_values([getattr(self.settings, key) for key in LATE_TEMPLATES])
+
+    @property
+    def binds_watermark(self) -> bool:
+        """Whether the user's own words say which rows are new."""
+        return False
+
+    def primary_key(self) -> list[str]:
+        return []
+
+    def lacks(self, column: str) -> bool:
+        return False
+
+    @abstractmethod
+    def read(self, reading: Reading) -> Spool: ...
+
+    def read_keys(self, reading: Reading) -> Spool:
+        """Of all rows."""
+        raise NotImplementedError
+
+
+class FileReader(Reader):
+    @cached_property
+    def name(self) -> str:
+        return " ".join(
+            filter(
+                None,
+                [self.settings.connection, self.settings.path, *self.values, self.settings.pattern],
+            )
+        )
+
+    def read(self, reading: Reading) -> Spool:
+        path = str(render_all(self.settings.path or "", self.site.scope))
+        place = self.site.locate(path, reading.folder, self.settings.connection)
+        selection = select(self.settings, [path], [place])
+        if not selection.format:
+            raise LakewayError(selection.notes[-1], remedy="Check the path.")
+        return Spool(selection.format, selection.files, selection.notes)
+
+
+@contextmanager
+def open_reader(site: Site, source: Source) -> Iterator[Reader]:
+    connection = source.connection
+    match source.kind(site.connections):
+        case "files":
+            yield FileReader(site, source)
+        case "http":
+            from lakeway.lakehouse.copy.api_source import ApiReader
+
+            with site.connections.http(str(connection)) as client:
+                yield ApiReader(site, source, client)
+        case _:
+            from lakeway.lakehouse.copy.query_source import OwnTables, QueryReader
+
+            if not connection:
+                yield QueryReader(site, source, OwnTables(site))
+                return
+            with site.connections.database(connection) as database:
+                yield QueryReader(site, source, database)

@@ -1,0 +1,175 @@
+"""The stretch of a source that one run reads: from its watermark, less the lookback, onwards."""
+
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakeway.core.errors import LakewayError, UsageError
+from lakeway.core.wording import counted, excerpt
+from lakeway.formats.cells.arrays import Mask, as_mask
+from lakeway.formats.parquet_files import read_all, subset
+from lakeway.formats.parquet_writer import FileSeries
+from lakeway.lakehouse.copy import cursors, seen
+from lakeway.lakehouse.copy.cursors import CursorReader, parse_value, spell_value
+from lakeway.lakehouse.copy.settings import Incremental
+from lakeway.lakehouse.writes.outlet import Batch
+from lakeway.targets.protocol import Watermark
+
+# One row dated years ahead would hide all that follow. This allows for every zone.
+_MAX_AHEAD = dt.timedelta(days=1)
+
+
+class Window:
+    def __init__(self, settings: Incremental, stored: Watermark, *, remembers_rows: bool) -> None:
+        self.stored = stored
+        self.notes: list[str] = []
+        self._settings = settings
+        self._remembers_rows = remembers_rows  # since the destination would double them
+        self._value = None if stored.value is None else self._parsed(stored.value, "the watermark")
+        self._seen = seen.Tally(seen.joined(map(seen.unpack, stored.seen)))
+
+    @cached_property
+    def least(self) -> Any:
+        """The least cursor to read. None reads everything."""
+        start = (
+            None if self._settings.start is None else self._parsed(self._settings.start, "start")
+        )
+        if self._value is None or self.stored.is_set_by_hand:
+            return start if self._value is None else self._value
+        floors = [self._looking_back(self._value, self.stored.kind)]
+        if start is not None:
+            floors.append(min(start, self._value))
+        if self._remembers_rows and self.stored.seen_from:
+            floors.append(self._parsed(self.stored.seen_from, "the watermark"))
+        return max(floors)
+
+    def count_as_seen(
+        self, rows: Iterable[pa.RecordBatch], reader: CursorReader, identity: Sequence[str]
+    ) -> None:
+        """After the watermark was set by hand, the destination's own rows tell what it has."""
+        inside = (
+            batch.filter(self._inside(reader.read(batch), len(batch), self.least)) for batch in rows
+        )
+        self._seen = seen.Tally(seen.joined(seen.hashes_of(batch, identity) for batch in inside))
+        self.stored = replace(self.stored, seen_by=list(identity))
+
+    def new_rows(self, batch: Batch, reader: CursorReader, folder: Path) -> Batch:
+        """Without those before the window, and those that an earlier run copied."""
+        if not len(self._seen):
+            own = read_all(batch.files, subset(batch.schema, reader.path[:1]))
+            if self.least is None or all(
+                self._inside(reader.read(each), len(each), self.least).all() for each in own
+            ):
+                return batch
+        kept = FileSeries(folder, batch.schema)
+        for rows in batch.read():
+            rows = rows.filter(self._inside(reader.read(rows), len(rows), self.least))
+            if len(self._seen) and len(rows):
+                rows = rows.filter(self._seen.take(seen.hashes_of(rows, self.stored.seen_by)))
+            kept.write(rows)
+        return replace(batch, files=kept.close(), rows=kept.rows)
+
+    def advanced(self, read: Batch, reader: CursorReader, identity: Sequence[str]) -> Watermark:
+        """For when all of these rows have arrived. Call it after `new_rows`."""
+        highest = max(self._highest(read, reader), default=None)
+        has_moved = highest is not None and (self._value is None or highest > self._value)
+        value, kind = highest if has_moved else self._value, reader.kind or self.stored.kind
+        spelt = None if value is None else spell_value(value, kind)
+        watermark = replace(self.stored, kind=kind, value=spelt, is_set_by_hand=False)
+        floor = None if value is None else self._looking_back(value, kind)
+        if not self._remembers_rows:
+            return replace(watermark, seen=[], seen_from=None, seen_by=[])
+        floor = max((each for each in (floor, self.least) if each is not None), default=None)
+        with_cursor, without = self._hashes_from(floor, read, reader, identity)
+        # A row that was not read this time may still be, as long as the window stays.
+        if not has_moved and list(identity) == list(self.stored.seen_by):
+            with_cursor = seen.joined([with_cursor, self._seen.untaken()])
+        return replace(
+            watermark,
+            seen=[seen.pack(with_cursor), seen.pack(without)],
+            seen_from=None if floor is None else spell_value(floor, kind),
+            seen_by=list(identity),
+        )
+
+    def in_part(self, new: Batch, identity: Sequence[str]) -> Callable[[int], Watermark]:
+        """For when only the first so many of the new rows have arrived."""
+        by = list(self.stored.seen_by if len(self._seen) else identity)
+        hashes = cache(lambda: seen.joined(seen.hashes_of(rows, by) for rows in new.read()))
+        return lambda count: replace(
+            self.stored, seen=[*self.stored.seen, seen.pack(hashes()[:count])], seen_by=by
+        )
+
+    def _highest(self, read: Batch, reader: CursorReader) -> Iterator[Any]:
+        limit, ahead = dt.datetime.now(dt.UTC).replace(tzinfo=None) + _MAX_AHEAD, 0
+        for rows in read_all(read.files, subset(read.schema, reader.path[:1])):
+            if (values := reader.read(rows)) is None:
+                continue
+            values = values.filter(self._inside(values, len(rows), self.least)).drop_null()
+            if reader.kind in cursors.TIMES:
+                is_ahead = cursors.at_least(values, limit)
+                values, ahead = values.filter(~is_ahead), ahead + int(is_ahead.sum())
+            if len(values):
+                value = pc.max(values).as_py()
+                yield Decimal(value) if isinstance(value, float) else value
+        if ahead:
+            self.notes.append(
+                f"The watermark does not follow {counted(ahead, 'row')} dated in the future"
+            )
+
+    def _hashes_from(
+        self, floor: Any, read: Batch, reader: CursorReader, identity: Sequence[str]
+    ) -> tuple[seen.Hashes, seen.Hashes]:
+        with_cursor, without = [], []
+        for rows in read_all(read.files, subset(read.schema, [reader.path[0], *identity])):
+            values = reader.read(rows)
+            is_null = np.ones(len(rows), bool) if values is None else as_mask(values.is_null())
+            inside = self._inside(values, len(rows), floor)
+            with_cursor.append(seen.hashes_of(rows.filter(inside & ~is_null), identity))
+            without.append(seen.hashes_of(rows.filter(is_null), identity))
+        return seen.joined(with_cursor), seen.joined(without)
+
+    def _inside(self, values: pa.Array | None, count: int, least: Any) -> Mask:
+        return (
+            np.ones(count, bool)
+            if values is None or least is None
+            else cursors.at_least(values, least)
+        )
+
+    def _looking_back(self, value: Any, kind: str | None) -> Any:
+        lookback = self._settings.lookback
+        if not lookback:
+            return value
+        if isinstance(value, dt.datetime):
+            length = (
+                lookback
+                if isinstance(lookback, dt.timedelta)
+                else dt.timedelta(seconds=float(lookback))
+            )
+            earlier = value - min(length, value - dt.datetime(1, 1, 2))
+            return dt.datetime.combine(earlier, dt.time()) if kind == "date" else earlier
+        if isinstance(value, int | Decimal) and isinstance(lookback, Decimal):
+            return parse_value(value - lookback, "number")
+        raise UsageError(
+            f"a lookback of {lookback} cannot be taken from the watermark {excerpt(value)}",
+            remedy="Give a number for a cursor of numbers, or set watermark_format: epoch_seconds.",
+        )
+
+    def _parsed(self, value: Any, what: str) -> Any:
+        format_ = self._settings.watermark_format
+        try:
+            if format_ in cursors.EPOCH_MICROSECONDS and str(value).isdigit():
+                return dt.datetime(1970, 1, 1) + dt.timedelta(
+                    microseconds=int(value) * cursors.EPOCH_MICROSECONDS[str(format_)]
+                )
+            return parse_value(value, self.stored.kind)
+        except (ValueError, OverflowError):
+            cause = f"{what}, {excerpt(value)}, is not a valid {self.stored.kind or 'time'}"
+            raise LakewayError(cause, remedy="Write a time like 2026-03-01T12:00:00.") from None

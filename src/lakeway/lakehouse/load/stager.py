@@ -1,0 +1,93 @@
+"""Turn files into a batch that fits a destination. A load and a copy both do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+import pyarrow as pa
+
+from lakeway.formats.base import FileFormat
+from lakeway.formats.contents import SourceFile
+from lakeway.formats.header import is_unnamed
+from lakeway.lakehouse.columns.table import Evolution, TableColumns
+from lakeway.lakehouse.load.bad_rows import BadRowPolicy
+from lakeway.lakehouse.load.conversion import Converter, Layout
+from lakeway.lakehouse.load.reading import Staged, stage_files
+from lakeway.lakehouse.load.settings import RowSettings
+from lakeway.lakehouse.writes.outlet import Batch, Outlet
+from lakeway.sql.types import parse_type
+from lakeway.targets.protocol import type_source
+
+
+@dataclass
+class Stager:
+    outlet: Outlet
+    settings: RowSettings
+    validates: bool = False  # and writes nothing
+    file_columns: Layout = field(default_factory=Layout)
+
+    bad_row_remedy = "To load the other rows, set on_bad_rows (--on-bad-rows) to quarantine."
+
+    def stage(self, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
+        existing, write = self.outlet.columns, self.outlet.write
+        declared = {name: parse_type(text) for name, text in self.settings.columns.items()}
+        layout, evolution = self.layout(existing, format_, files), self.evolution(format_)
+
+        def new_converter() -> Converter:
+            columns = TableColumns(existing, write.holds_values, declared, format_, evolution)
+            return Converter(format_, layout, columns)
+
+        folder, progress = write.folder / uuid4().hex, self.outlet.site.progress
+        return stage_files(
+            files,
+            new_converter,
+            self.policy(format_),
+            folder,
+            progress,
+            may_adopt=not self.validates,
+        )
+
+    def batch(self, staged: Staged, format_: FileFormat) -> Batch:
+        # JSON leaves out a key that has no value, so there an inferred column is NULL, not absent.
+        absent = [
+            column.name
+            for column in staged.schema
+            if column.name.lower() not in staged.given
+            and not (format_.typing == "json" and type_source(column))
+        ]
+        own = {
+            str(self.file_columns.file_name_column).lower(),
+            str(self.file_columns.file_time_column).lower(),
+        }
+        bookkeeping = [
+            name
+            for name in staged.schema.names
+            if self.file_columns.adds_columns and name.lower() in own
+        ]
+        return Batch(staged.schema, staged.paths, staged.rows, absent, bookkeeping)
+
+    def policy(self, format_: FileFormat) -> BadRowPolicy:
+        quarantines = self.settings.on_bad_rows == "quarantine"
+        return BadRowPolicy(format_, quarantines, self.validates, self.bad_row_remedy)
+
+    def evolution(self, format_: FileFormat) -> Evolution:
+        return self.outlet.evolution(format_)
+
+    def layout(
+        self, existing: pa.Schema, format_: FileFormat, files: Sequence[SourceFile]
+    ) -> Layout:
+        """With no header, the declared columns or the table's name the fields in order."""
+        name_column, time_column = (
+            self.file_columns.file_name_column,
+            self.file_columns.file_time_column,
+        )
+        names = [] if format_.has_column_names else list(self.settings.columns) or existing.names
+        others = {name.lower() for name in (name_column, time_column, *files[0].partitions) if name}
+        names = [name for name in names if name.lower() not in others]
+        return Layout([] if all(map(is_unnamed, names)) else names, name_column, time_column)
+
+    def notes(self, staged: Staged, format_: FileFormat) -> list[str]:
+        """Or else fail, because of the bad rows."""
+        if not staged.bad_rows:
+            return staged.notes
+        return [*staged.notes, self.policy(format_).conclude(staged.bad_rows, self.outlet.table)]

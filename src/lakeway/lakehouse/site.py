@@ -1,0 +1,55 @@
+"""Where a load or a copy runs, and on whose behalf."""
+
+import datetime as dt
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
+
+import xxhash
+
+from lakeway.connectors.connections import Connections
+from lakeway.core.templates import Scope, render, templates_in
+from lakeway.formats.trees import LocalTree, Tree
+from lakeway.sql.names import Namespace
+from lakeway.targets.protocol import Target
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+
+
+@dataclass(frozen=True)
+class Site:
+    target: Target
+    namespace: Namespace
+    connections: Connections
+    progress: Progress
+    activity: str = ""  # as pipeline.activity
+    scope: Scope = field(default_factory=dict)
+
+    def locate(
+        self, path: str, downloads: Path, connection: str | None = None
+    ) -> tuple[Tree, PurePath]:
+        if not (url := self.connections.cloud_url(connection, path)):
+            return LocalTree(self.target.path_name), self.target.local_path(path)
+        bucket = self.connections.bucket(url, connection)
+        return bucket.tree(downloads), bucket.path_of(url)
+
+    def lasting_values(self, settings: Any) -> list[str]:
+        """What the templates in these settings give, as far as it is the same in every run."""
+        values: list[str] = []
+
+        def note(value: Any) -> str:
+            values.append(str(value))
+            return ""
+
+        any_run = dict.fromkeys(self.scope.get("run", ()), "") | {"started": _ANY_START}
+        for _, text in templates_in(settings):
+            render(text, {**self.scope, "run": any_run}, note)
+        return values
+
+
+_ANY_START = dt.datetime(2000, 1, 1, tzinfo=dt.UTC)
+
+
+def digest(*parts: Any) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(parts).encode())[:8]

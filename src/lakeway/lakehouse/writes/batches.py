@@ -1,0 +1,100 @@
+"""Rows into statements or requests of the user's own, each of which takes effect by itself."""
+
+import re
+import time
+from abc import abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+from lakeway.core.errors import LakewayError
+from lakeway.formats.export import python_rows
+from lakeway.lakehouse.writes.external import Announce, ExternalOutlet
+from lakeway.lakehouse.writes.outlet import Batch
+from lakeway.sql.dialects import DATABRICKS
+from lakeway.sql.row_statement import MACRO, Row, RowStatement
+from lakeway.sql.templates import render_sql
+from lakeway.sql.tokens import split_script
+from lakeway.targets.protocol import Counts
+
+_SAVE_SECONDS = 1.0
+_ROWS = re.compile(r"\{[{%][^}]*\brows\b")
+
+
+def row_groups(batch: Batch, size: int) -> Iterator[list[Row]]:
+    slices = (each.slice(at, 10_000) for each in batch.read() for at in range(0, len(each), 10_000))
+    rows: Iterator[Row] = (row for each in slices for row in python_rows(each))
+    while group := list(islice(rows, size)):
+        yield group
+
+
+class _Stepwise(ExternalOutlet):
+    """The rows that have arrived are noted as it goes, so that a rerun does not send them again."""
+
+    def send(self, batch: Batch, announce: Announce | None) -> Counts:
+        sent, saved = 0, time.monotonic()
+        try:
+            with closing(self.steps(batch)) as steps:
+                for count in steps if batch.rows else ():
+                    sent += count
+                    if batch.state_after and time.monotonic() - saved > _SAVE_SECONDS:
+                        self.store(batch.state_after(sent))
+                        saved = time.monotonic()
+        except LakewayError as error:
+            if sent and batch.state_after:
+                self.store(batch.state_after(sent))
+            if sent:
+                rerun = "the rest" if batch.state_after else "them again"
+                progress = f"{sent:,} of {batch.rows:,} rows were sent, and a rerun sends {rerun}."
+                error.remedy = f"{error.remedy} {progress}".strip()
+            raise
+        return Counts(inserted=sent)
+
+    @abstractmethod
+    def steps(self, batch: Batch) -> Generator[int, None, None]:
+        """Send some rows, and say how many."""
+
+
+class Statements(_Stepwise):
+    name = "a statement"
+
+    def steps(self, batch: Batch) -> Generator[int, None, None]:
+        statement = RowStatement(str(self.to.sql), batch.schema, self.site.scope, DATABRICKS)
+        session = self.site.target.session(self.site.namespace)
+        for rows in row_groups(batch, self.to.batch_size if statement.takes_many_rows else 1):
+            for each in split_script(statement.fill(rows)):
+                session.execute(each.text).read_all()
+            yield len(rows)
+
+
+class Requests(_Stepwise):
+    """A body that has neither @sql_union nor {{ rows }} stands for one row."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.to.connection}: {self.to.path or '/'}"
+
+    def steps(self, batch: Batch) -> Generator[int, None, None]:
+        from lakeway.connectors.http.polling import completed
+        from lakeway.connectors.http.requests import build
+
+        to, scope = self.to, self.site.scope
+        to = to.model_copy(update={"body": "{{ rows }}"}) if to.body is None else to
+        takes_many = bool(MACRO.search(str(to.body)) or _ROWS.search(str(to.body)))
+        statement = cache(lambda text: RowStatement(text, batch.schema, scope, DATABRICKS))
+
+        def fill_sql(text: str) -> str:
+            has_rows = MACRO.search(text) or not takes_many
+            return statement(text).fill(rows) if has_rows else render_sql(text, scope)
+
+        with self.site.connections.http(str(to.connection)) as client:
+            for rows in row_groups(batch, to.batch_size if takes_many else 1):
+                names = (
+                    {**scope, "rows": rows} if takes_many else {**rows[0], **scope, "row": rows[0]}
+                )
+                request = build(client, to, names, fill_sql=fill_sql)
+                request = replace(request, is_repeatable=request.method == "PUT")
+                completed(client, request, to.poll, needs_json=False)
+                yield len(rows)

@@ -1,0 +1,107 @@
+"""Rows into a database, in one transaction."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from uuid import uuid4
+
+import pyarrow as pa
+
+from lakeway.connectors.databases.base import Database
+from lakeway.connectors.databases.catalog import find_table
+from lakeway.connectors.databases.loading import DatabaseTable
+from lakeway.connectors.databases.scripts import run_script
+from lakeway.formats.parquet_files import subset
+from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.site import Site
+from lakeway.lakehouse.writes.batches import row_groups
+from lakeway.lakehouse.writes.external import Announce, ExternalOutlet, Receipt
+from lakeway.lakehouse.writes.keyed import require_no_conflict, rules_for
+from lakeway.lakehouse.writes.outlet import Batch
+from lakeway.sql.changes import listed
+from lakeway.sql.row_statement import RowStatement
+from lakeway.targets.protocol import Counts, Lookup, conforming
+
+RECEIPTS = "lakeway_deliveries"
+_RECEIPT_COLUMNS = pa.schema({"destination": pa.string(), "receipt": pa.string()})
+
+
+class _Transactional(ExternalOutlet):
+    """Where a repeat would double rows, the transaction also stores its receipt."""
+
+    def send(self, batch: Batch, announce: Announce | None) -> Counts:
+        if not batch.schema.names:
+            return Counts()
+        with self.site.connections.database(str(self.to.connection), writes=True) as database:
+            receipts = None
+            if announce and batch.rows and not self.to.takes_rows_again:
+                # First, since on MySQL creating a table ends the transaction.
+                receipts = DatabaseTable.prepare(
+                    database, RECEIPTS, _RECEIPT_COLUMNS, ["destination"], adds=False
+                )
+            counts = self.apply(database, batch)
+            if announce and receipts:
+                receipt = {"destination": str(self.table), "receipt": uuid4().hex}
+                receipts.merge([pa.RecordBatch.from_pylist([receipt])], ["destination"], [])
+                announce(receipt)
+            database.commit()
+        return counts
+
+    def finish(self, receipt: Receipt) -> bool:
+        with self.site.connections.database(str(self.to.connection)) as database:
+            table, dialect = find_table(database, RECEIPTS, database.tables()), database.dialect
+            where = f"{dialect.quote('receipt')} = {dialect.literal(receipt['receipt'])}"
+            return bool(table and database.rows(f"{database.select_all(table)} WHERE {where}"))
+
+    @abstractmethod
+    def apply(self, database: Database, batch: Batch) -> Counts: ...
+
+
+class DatabaseOutlet(_Transactional):
+    @classmethod
+    def identity(cls, site: Site, to: Destination) -> list[str]:
+        return [str(to.connection), str(to.table).lower()]
+
+    @property
+    def name(self) -> str:
+        return f"{self.to.connection}: {self.to.table}"
+
+    def apply(self, database: Database, batch: Batch) -> Counts:
+        to = self.to
+        key = batch.columns(to.key, "key") if to.is_keyed else []
+        table = DatabaseTable.prepare(
+            database, str(to.table), batch.schema, key, adds=to.merge_schema
+        )
+        if to.is_keyed:
+            order_by = batch.columns(to.order_by, "order_by")
+            return (
+                Counts(*table.merge(self._latest(batch), key, order_by)) if batch.rows else Counts()
+            )
+        deleted = table.clear() if to.mode == "overwrite" else 0
+        return Counts(table.append(batch.read()), deleted=deleted)
+
+    def _latest(self, batch: Batch) -> Iterator[pa.RecordBatch]:
+        """One row for each key, by the rules of a lakehouse table."""
+        rules, edit = rules_for(self.to, batch, batch.schema), self.write.edit(batch.schema)
+        lookup = Lookup(batch.files, batch.schema, rules.key, subset(batch.schema, rules.key))
+        match = None if batch.has_distinct_keys else edit.match(lookup)
+        if match is None or match.is_all_new:
+            yield from batch.read()
+            return
+        for piece in match.pieces:
+            require_no_conflict(edit, rules, piece)
+            for rows in edit.query(
+                f"SELECT {listed(batch.schema.names)} FROM {rules.latest(piece)}"
+            ):
+                yield conforming(rows, batch.schema, self.table)
+
+
+class DatabaseStatements(_Transactional):
+    @property
+    def name(self) -> str:
+        return f"a statement on {self.to.connection}"
+
+    def apply(self, database: Database, batch: Batch) -> Counts:
+        statement = RowStatement(str(self.to.sql), batch.schema, self.site.scope, database.dialect)
+        for rows in row_groups(batch, self.to.batch_size if statement.takes_many_rows else 1):
+            run_script(database, statement.fill(rows))
+        return Counts(inserted=batch.rows)

@@ -1,0 +1,77 @@
+"""A destination in another system. Its state is kept in an empty table of the schema `lakeway`.
+
+The two cannot share a commit. So the state first records the delivery, with a receipt by which the
+next run can find out whether it took place.
+"""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+
+from lakeway.formats.base import FileFormat
+from lakeway.lakehouse.columns.table import Evolution
+from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.site import Site, digest
+from lakeway.lakehouse.writes.outlet import Batch, Outlet
+from lakeway.sql.names import TableName
+from lakeway.targets.protocol import Change, Counts, Delivery, TableState
+
+STATE_SCHEMA = "lakeway"
+
+Receipt = dict[str, Any]
+Announce = Callable[[Receipt], None]
+
+
+class ExternalOutlet(Outlet):
+    @classmethod
+    def identity(cls, site: Site, to: Destination) -> list[str]:
+        """The same for the same destination in every run."""
+        return [site.activity]
+
+    @classmethod
+    def state_table(cls, site: Site, to: Destination) -> TableName:
+        identity = cls.identity(site, to)
+        words = re.findall(r"[a-z0-9]+", " ".join(identity).lower())
+        name = f"{'_'.join(words)[-60:]}_{digest(identity)}"
+        return site.namespace.table_name([STATE_SCHEMA, name])
+
+    def evolution(self, format_: FileFormat) -> Evolution:
+        return Evolution(adds=True, omits=True)
+
+    def state(self) -> TableState:
+        state = self.write.state()
+        if delivery := state.delivery:
+            if self.finish(delivery.receipt):
+                files = state.files | delivery.files
+                state = replace(state, files=files, watermarks=delivery.watermarks)
+            self.store(replace(state, delivery=None))
+        return TableState() if self.to.mode == "overwrite" else self.write.state()
+
+    def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
+        before = self.write.state()
+
+        def announce(receipt: Receipt) -> None:
+            files = {
+                name: file for name, file in state.files.items() if before.files.get(name) != file
+            }
+            self.store(replace(before, delivery=Delivery(receipt, files, state.watermarks)))
+
+        counts = self.send(batch, None if state == before else announce)
+        self.store(state)
+        return counts
+
+    def store(self, state: TableState) -> None:
+        if state != self.write.state():
+            self.write.commit(Change("STATE", pa.schema([]), state=state))
+
+    @abstractmethod
+    def send(self, batch: Batch, announce: Announce | None) -> Counts:
+        """Call `announce` just before the rows take effect, if a receipt can show that they did."""
+
+    def finish(self, receipt: Receipt) -> bool:
+        """Complete an announced delivery if that is possible, and say whether it took place."""
+        return False

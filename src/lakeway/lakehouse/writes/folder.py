@@ -1,0 +1,118 @@
+"""Rows into new files of a folder. They are written to a hidden folder, and then renamed."""
+
+import datetime as dt
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Protocol
+from uuid import uuid4
+
+import pyarrow as pa
+
+from lakeway.core.templates import render_all
+from lakeway.core.threads import mapped
+from lakeway.formats.export import csv_lines, json_lines
+from lakeway.formats.parquet_files import read_batches, read_footer
+from lakeway.formats.parquet_writer import write_files
+from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.site import Site, digest
+from lakeway.lakehouse.writes.external import Announce, ExternalOutlet, Receipt
+from lakeway.lakehouse.writes.outlet import Batch
+from lakeway.targets.protocol import Counts
+
+_EXTENSIONS = {"parquet": "parquet", "csv": "csv", "json": "jsonl", "jsonl": "jsonl"}
+
+
+class Store(Protocol):
+    def names(self, folder: PurePath) -> Iterator[str]: ...
+
+    def upload(self, file: Path, path: PurePath) -> None: ...
+
+    def rename(self, old: PurePath, new: PurePath) -> None: ...
+
+    def delete(self, path: PurePath) -> None: ...
+
+
+class LocalStore:
+    def names(self, folder: PurePath) -> Iterator[str]:
+        return (path.name for path in Path(folder).glob("*"))
+
+    def upload(self, file: Path, path: PurePath) -> None:
+        os.makedirs(path.parent, exist_ok=True)
+        shutil.move(file, path)
+
+    def rename(self, old: PurePath, new: PurePath) -> None:
+        os.rename(old, new)
+        with suppress(OSError):  # until it is empty
+            os.rmdir(old.parent)
+
+    def delete(self, path: PurePath) -> None:
+        os.unlink(path)
+
+
+class FolderOutlet(ExternalOutlet):
+    @classmethod
+    def identity(cls, site: Site, to: Destination) -> list[str]:
+        path = os.path.normpath(to.path or "")
+        return [to.connection or "", path, *site.lasting_values(path), _EXTENSIONS[to.format]]
+
+    @cached_property
+    def name(self) -> str:
+        path = str(render_all(self.to.path or "", self.site.scope))
+        return self.site.connections.cloud_url(self.to.connection, path) or path
+
+    def send(self, batch: Batch, announce: Announce | None) -> Counts:
+        if not batch.rows:
+            return Counts()
+        store, folder = self._open(self.name)
+        hidden = folder / self._hidden
+        for name in list(store.names(hidden)):  # what a killed run left
+            store.delete(hidden / name)
+        stem = f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}Z-{uuid4().hex[:12]}"
+        encoded = mapped(lambda path: self._encode(path, batch.schema), batch.files)
+        names = []
+        for number, file in enumerate(file for files in encoded for file in files):
+            names.append(f"{stem}-{number:05}.{_EXTENSIONS[self.to.format]}")
+            store.upload(file, hidden / names[-1])
+        receipt = {"folder": self.name, "names": names}
+        if announce:
+            announce(receipt)
+        self.finish(receipt)
+        return Counts(inserted=batch.rows)
+
+    def finish(self, receipt: Receipt) -> bool:
+        store, folder = self._open(receipt["folder"])
+        for name in sorted(set(store.names(folder / self._hidden)) & set(receipt["names"])):
+            store.rename(folder / self._hidden / name, folder / name)
+        return True
+
+    @property
+    def _hidden(self) -> str:
+        """COPY INTO passes over such a name."""
+        return f"_lakeway_{digest(self.table)}"
+
+    def _open(self, location: str) -> tuple[Store, PurePath]:
+        if not self.site.connections.cloud_url(None, location):
+            return LocalStore(), self.site.target.local_path(location)
+        bucket = self.site.connections.bucket(location, self.to.connection)
+        return bucket, bucket.path_of(location)
+
+    def _encode(self, staged: Path, schema: pa.Schema) -> list[Path]:
+        batches = read_batches(staged, schema)
+        if self.to.format == "parquet":
+            if read_footer(staged).schema.to_arrow_schema().names == schema.names:
+                return [staged]
+            return write_files(
+                self.write.folder, pa.RecordBatchReader.from_batches(schema, batches)
+            )
+        path, is_csv = self.write.folder / uuid4().hex, self.to.format == "csv"
+        with path.open("w", encoding="utf-8", newline="") as file:
+            if is_csv:
+                print(csv_lines([pa.array([name]) for name in schema.names])[0], file=file)
+            for batch in batches:
+                lines = csv_lines(batch.columns) if is_csv else json_lines(batch)
+                print("\n".join(lines.to_pylist()), file=file)
+        return [path]

@@ -1,0 +1,164 @@
+"""merge, delete, scd2 and replace_by: choose the rules, and have the target apply them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lakeway.core.errors import LakewayError, placed
+from lakeway.core.wording import counted, excerpt
+from lakeway.formats.export import as_text
+from lakeway.formats.parquet_files import read_all, subset
+from lakeway.formats.parquet_writer import FileSeries
+from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.writes.outlet import Batch
+from lakeway.sql.changes import MergeRules, Relations
+from lakeway.sql.history import HistoryRules
+from lakeway.sql.types import type_name
+from lakeway.targets.protocol import Change, Counts, Edit, Lookup, TableWrite
+
+
+class KeyedWrite:
+    def __init__(
+        self,
+        write: TableWrite,
+        to: Destination,
+        batch: Batch,
+        schema: pa.Schema,
+        hints: Collection[str],
+    ) -> None:
+        self._write, self._to, self._batch = write, to, batch
+        self._edit = write.edit(schema)
+        self._rules = rules_for(to, batch, schema, hints)
+        self._keys = subset(schema, self._rules.key)
+        self._as_they_are: Sequence[Path] = ()  # staged files that need no editing
+
+    def run(self, change: Change, is_news: bool) -> Counts:
+        counts, batch = Counts(), self._batch
+        if batch.all_keys is not None and not self._write.is_empty:
+            counts += self._remove_vanished(batch.all_keys)
+        if batch.rows:
+            self._require_whole_keys(change)
+            counts += self._replace() if self._to.replace_by else self._merge()
+        if is_news or self._as_they_are or self._edit.has_changes:
+            files = self._as_they_are
+            self._edit.commit(replace(change, operation="MERGE", files=files, counts=counts))
+        return counts
+
+    def _replace(self) -> Counts:
+        files = self._as_they_are = self._batch.files
+        match = self._edit.match(Lookup(files, self._keys, self._rules.key, self._keys))
+        pieces = () if self._write.is_empty else match.pieces
+        removals = (self._edit.apply(self._rules.removal(piece)) for piece in pieces)
+        return sum(removals, Counts(inserted=self._batch.rows))
+
+    def _merge(self) -> Counts:
+        batch, rules, edit = self._batch, self._rules, self._edit
+        remembered = [*rules.key, *rules.order_by] if rules.order_by else []
+        # The first rows of a table are the most that it ever gets, and they need no comparing.
+        may_pass = (
+            self._to.mode == "merge" and not rules.delete_when and not self._breaks_not_null()
+        )
+        is_blank = not self._write.state().tombstones and self._write.is_empty
+        columns = rules.schema if self._to.mode == "delete" else batch.schema
+        lookup = Lookup(batch.files, columns, rules.key, rules.schema, remembered)
+        match = None if may_pass and is_blank and batch.has_distinct_keys else edit.match(lookup)
+        if match is None or (may_pass and match.is_all_new):
+            self._as_they_are = batch.files
+            return Counts(inserted=batch.rows)
+        counts = Counts()
+        for piece in match.pieces:
+            if self._to.delete_when:
+                with placed("delete_when"):
+                    edit.query(f"SELECT * FROM {rules.events(piece)} LIMIT 0").read_all()
+            if self._to.mode != "delete":
+                require_no_conflict(edit, rules, piece)
+            counts += edit.apply(rules.changes(piece))
+            if remembered and rules.delete_when:
+                edit.remember_deleted(rules.new_deletes(piece), subset(columns, remembered))
+        return counts
+
+    def _remove_vanished(self, all_keys: Sequence[Path]) -> Counts:
+        rules, edit = self._rules, self._edit
+        present, stored = [*all_keys, *self._batch.files], subset(rules.schema, rules.presence)
+        vanished, total = FileSeries(self._write.folder, self._keys), 0
+        for piece in edit.match(Lookup(present, self._keys, rules.key, stored, (), True)).pieces:
+            total += (
+                edit.query(f"SELECT count(*) FROM {rules.live(piece)}").read_all()[0][0].as_py()
+            )
+            for keys in edit.query(rules.missing_keys(piece)):
+                vanished.write(keys.rename_columns(self._keys.names).cast(self._keys))
+        files = vanished.close()
+        if vanished.rows > total * self._batch.max_delete_share:
+            raise LakewayError(
+                f"the source no longer has {vanished.rows:,} of {counted(total, 'row')}, "
+                f"which is more than {self._batch.max_delete_share:.0%}, so nothing was written",
+                remedy="Check the source. To delete them, raise max_delete_share.",
+            )
+        wanted = rules.schema if self._to.mode == "scd2" else self._keys
+        pieces = edit.match(Lookup(files, self._keys, rules.key, wanted)).pieces if files else ()
+        return sum((edit.apply(rules.vanished(piece)) for piece in pieces), Counts())
+
+    def _breaks_not_null(self) -> bool:
+        required = pa.schema(f.with_nullable(True) for f in self._rules.schema if not f.nullable)
+        batches = read_all(self._batch.files, required) if required.names else ()
+        return any(column.null_count for batch in batches for column in batch.columns)
+
+    def _require_whole_keys(self, change: Change) -> None:
+        """Delta stores an empty partition value as NULL, so the row would never be found again."""
+        table = self._write.table
+        for name in change.partition_by or (table.partition_by if table else ()):
+            if name in self._keys.names and self._keys.field(name).type == pa.string():
+                values = read_all(self._batch.files, subset(self._keys, [name]))
+                if any(pc.any(pc.equal(batch[0], "")).as_py() for batch in values):
+                    cause = (
+                        f"{name} is empty text in a row, which a partition cannot tell from NULL"
+                    )
+                    raise LakewayError(
+                        cause, remedy="Make it NULL, or partition by another column."
+                    )
+
+
+def rules_for(
+    to: Destination, batch: Batch, schema: pa.Schema, hints: Collection[str] = ()
+) -> MergeRules:
+    key = batch.columns(to.replace_by or to.key, "replace_by" if to.replace_by else "key")
+    order_by = batch.columns(to.order_by, "order_by")
+    for column in map(schema.field, [*key, *order_by]):
+        if column.type.num_fields:
+            cause = (
+                f"{column.name} is {type_name(column.type)}, which cannot be a key or give an order"
+            )
+            raise LakewayError(cause, remedy="Choose a column of simple values.")
+    if to.mode == "delete":
+        return MergeRules(subset(schema, [*key, *order_by]), key, order_by, "TRUE")
+    rules = MergeRules(schema, key, order_by, to.delete_when, batch.absent, batch.bookkeeping)
+    if to.mode != "scd2":
+        return rules
+    about_events = {*hints, *map(str.lower, order_by), str(batch.cursor).lower()}
+    history = HistoryRules(**vars(rules))
+    tracked = batch.columns(to.track, "track") or [
+        name for name in history.compared if name.lower() not in about_events
+    ]
+    return replace(history, tracked=tracked)
+
+
+def require_no_conflict(edit: Edit, rules: MergeRules, piece: Relations) -> None:
+    if not piece.has_repeats:
+        return
+    for row in edit.query(rules.conflict(piece)).read_all().to_pylist():
+        values = (
+            f"{name} = {excerpt(value) if isinstance(value, str) else as_text(value, 'NULL')}"
+            for name, value in zip(rules.key, row.values(), strict=True)
+        )
+        cause = f"different rows have the key {', '.join(values)}"
+        if rules.order_by:
+            cause += f", and the same {' and '.join(rules.order_by)}"
+        how = (
+            "Add a column to order_by"
+            if rules.order_by
+            else "Set order_by (--order-by) to a column"
+        )
+        raise LakewayError(cause, remedy=f"{how} that tells the latest, or add one to the key.")

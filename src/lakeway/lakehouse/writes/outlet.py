@@ -1,0 +1,96 @@
+"""What every destination provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from lakeway.core.errors import LakewayError
+from lakeway.formats.base import FileFormat
+from lakeway.formats.parquet_files import read_all
+from lakeway.lakehouse.columns.table import Evolution
+from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.site import Site
+from lakeway.sql.names import TableName, find_column
+from lakeway.targets.protocol import Counts, TableState, TableWrite
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Staged rows, and what their source knows about them."""
+
+    schema: pa.Schema
+    files: Sequence[Path]
+    rows: int
+    absent: Sequence[str] = ()  # the table's columns that the source does not have
+    bookkeeping: Sequence[str] = ()  # Such a column's value changing is no change to a row.
+    cursor: str | None = None
+    has_distinct_keys: bool = False
+    # Files that, with the batch's own, hold every key of the source. Other stored rows must go.
+    all_keys: Sequence[Path] | None = None
+    max_delete_share: float = 1.0
+    state_after: Callable[[int], TableState] | None = None  # only so many rows have arrived
+
+    def read(self) -> Iterator[pa.RecordBatch]:
+        return read_all(self.files, self.schema)
+
+    def columns(self, names: Sequence[str] | None, setting: str) -> list[str]:
+        """Their own spellings."""
+        own = [name for name in self.schema.names if name not in self.absent]
+        try:
+            return list(dict.fromkeys(find_column(name, own, "the source") for name in names or ()))
+        except LakewayError as error:
+            error.place = setting
+            raise
+
+
+@dataclass
+class Outlet(ABC):
+    site: Site
+    to: Destination
+    table: TableName  # that holds the state
+    write: TableWrite
+
+    @classmethod
+    @abstractmethod
+    def state_table(cls, site: Site, to: Destination) -> TableName: ...
+
+    @property
+    def name(self) -> str:
+        return str(self.table)
+
+    def state(self) -> TableState:
+        return self.write.state()
+
+    @property
+    def columns(self) -> pa.Schema:
+        """Those that arriving rows must fit."""
+        return pa.schema([])
+
+    @abstractmethod
+    def evolution(self, format_: FileFormat) -> Evolution: ...
+
+    def check(self, batch: Batch) -> None:
+        """Fail where `put` would, as far as the columns tell."""
+        for setting in ("key", "order_by", "replace_by", "track"):
+            batch.columns(getattr(self.to, setting), setting)
+
+    @abstractmethod
+    def put(self, batch: Batch, state: TableState, operation: str) -> Counts: ...
+
+    def written(self, counts: Counts) -> int:
+        """How many rows a report says were written."""
+        replaces = self.to.mode == "overwrite" or self.to.replace_by
+        return counts.inserted + counts.updated + (0 if replaces else counts.deleted)
+
+
+def require_rows_in_place(state: TableState, table: TableName) -> None:
+    if state.emptied_by:
+        raise LakewayError(
+            f"{state.emptied_by} removed rows that the table still counts as loaded",
+            place=str(table),
+            remedy=f"To load them again, run `lakeway state reset {table}`; "
+            f"to go on with new ones only, `lakeway state keep {table}`.",
+        )

@@ -1,0 +1,161 @@
+"""The rules of keyed writes, as queries that say which rows must change.
+
+Such a query gives ACTION (insert, update or delete), ROW (which stored row that is) and the
+table's columns. A row that would stay as it is does not appear.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from lakeway.sql.names import quote
+from lakeway.sql.types import cast
+
+ACTION = "_lakeway_action"
+ROW = "_lakeway_row"
+DELETES = "_lakeway_deletes"
+
+
+class Relations(NamedTuple):
+    """SQL that can follow FROM."""
+
+    batch: str
+    stored: str  # the table's rows with ROW: at least those that have a key of the batch
+    deleted: str | None = None  # the key and order_by of earlier deletes
+    has_repeats: bool = True  # False if no two rows of the batch share a key
+
+
+@dataclass(frozen=True)
+class MergeRules:
+    """Names are spelt as in the schema."""
+
+    schema: pa.Schema
+    key: Sequence[str]
+    order_by: Sequence[str] = ()
+    delete_when: str | None = None
+    absent: Sequence[str] = ()  # from the batch. They keep their stored values.
+    ignored: Sequence[str] = ()  # A difference in these alone is no change.
+
+    @property
+    def compared(self) -> list[str]:
+        others = {*self.key, *self.absent, *self.ignored}
+        return [name for name in self.schema.names if name not in others]
+
+    def changes(self, rows: Relations) -> str:
+        joins = f"{self.latest(rows)} AS s"
+        if rows.deleted:
+            blocks = f"{same(self.key, 's', 'd')} AND {self._is_later('d', 's')}"
+            joins += f" LEFT ANTI JOIN {rows.deleted} AS d ON {blocks}"
+        values = (
+            f"{'t' if name in self.absent else 's'}.{quote(name)}" for name in self.schema.names
+        )
+        return f"""
+            SELECT
+              CASE WHEN s.{DELETES} THEN 'delete' WHEN t.{ROW} IS NULL THEN 'insert'
+                ELSE 'update' END AS {ACTION},
+              t.{ROW}, {", ".join(values)}
+            FROM {joins} LEFT JOIN {rows.stored} AS t ON {same(self.key, "s", "t")}
+            WHERE CASE
+              WHEN t.{ROW} IS NULL THEN NOT s.{DELETES}
+              WHEN {self._is_later("t", "s")} THEN FALSE
+              ELSE s.{DELETES} OR NOT {same(self.compared, "s", "t")} END"""
+
+    def vanished(self, rows: Relations) -> str:
+        """The changes for a batch of keys that the source no longer has."""
+        return self.removal(rows)
+
+    def removal(self, rows: Relations) -> str:
+        return f"""
+            SELECT 'delete' AS {ACTION}, t.{ROW}
+            FROM {rows.stored} AS t
+            LEFT SEMI JOIN {rows.batch} AS s ON {same(self.key, "s", "t")}"""
+
+    def latest(self, rows: Relations) -> str:
+        """One row for each key, with DELETES."""
+        if not rows.has_repeats:
+            return self.events(rows)
+        return first_of_each(self.events(rows), self.key, self._latest_first)
+
+    def events(self, rows: Relations) -> str:
+        deletes = f"coalesce(({self.delete_when}\n), FALSE)" if self.delete_when else "FALSE"
+        return f"(SELECT *, {deletes} AS {DELETES} FROM {rows.batch})"
+
+    def conflict(self, rows: Relations) -> str:
+        """A key whose rows differ, with nothing to tell which of them counts."""
+        peers = [*self.key, *self.order_by]
+        numbered = f"""(
+            SELECT *,
+              row_number() OVER (PARTITION BY {listed(peers)} ORDER BY {DELETES}) AS _lakeway_n
+            FROM {self._contenders(rows)})"""
+        return f"""
+            SELECT {listed(self.key, "a")} FROM {numbered} AS a
+            JOIN {numbered} AS b ON {same(peers, "a", "b")}
+            WHERE a._lakeway_n = 1 AND NOT a.{DELETES}
+              AND (b.{DELETES} OR NOT {same(self.compared, "a", "b")})
+            LIMIT 1"""
+
+    def new_deletes(self, rows: Relations) -> str:
+        """What to remember, so that an older event cannot bring a row back."""
+        columns = list(dict.fromkeys([*self.key, *self.order_by]))
+        known = f"LEFT ANTI JOIN {rows.deleted} AS d ON {same(columns, 's', 'd')}"
+        return f"""
+            SELECT DISTINCT {listed(columns, "s")} FROM {self.events(rows)} AS s
+            {known if rows.deleted else ""} WHERE s.{DELETES}"""
+
+    @property
+    def presence(self) -> list[str]:
+        """The stored columns that `missing_keys` needs."""
+        return list(self.key)
+
+    def missing_keys(self, rows: Relations) -> str:
+        """The keys of the stored rows that the batch lacks."""
+        return f"""
+            SELECT {listed(self.key, "t")} FROM {self.live(rows)} AS t
+            LEFT ANTI JOIN {rows.batch} AS s ON {same(self.key, "s", "t")}"""
+
+    def live(self, rows: Relations) -> str:
+        return rows.stored
+
+    def null(self, column: str) -> str:
+        return cast("NULL", self.schema.field(column).type)
+
+    def _contenders(self, rows: Relations) -> str:
+        """The rows that may count."""
+        if not self.order_by:
+            return self.events(rows)
+        return first_of_each(self.events(rows), self.key, self._latest_first, "rank")
+
+    @property
+    def _latest_first(self) -> str:
+        return ", ".join([f"{quote(name)} DESC NULLS LAST" for name in self.order_by] or [DELETES])
+
+    def _is_later(self, one: str, other: str) -> str:
+        """By order_by, in which NULL comes first."""
+        later = "FALSE"
+        for name in reversed(self.order_by):
+            a, b = f"{one}.{quote(name)}", f"{other}.{quote(name)}"
+            later = f"CASE WHEN {a} <=> {b} THEN {later} ELSE coalesce({a} > {b}, {b} IS NULL) END"
+        return later
+
+
+def listed(columns: Iterable[str], alias: str = "") -> str:
+    return ", ".join(f"{alias}.{quote(name)}" if alias else quote(name) for name in columns)
+
+
+def same(columns: Sequence[str], one: str, other: str) -> str:
+    return all_of([f"{one}.{quote(name)} <=> {other}.{quote(name)}" for name in columns])
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    """Bracketed by halves, since a chain of a thousand would nest too deeply."""
+    if len(conditions) <= 8:
+        return f"({' AND '.join(conditions) or 'TRUE'})"
+    half = len(conditions) // 2
+    return f"({all_of(conditions[:half])} AND {all_of(conditions[half:])})"
+
+
+def first_of_each(rows: str, group: Sequence[str], order: str, rank: str = "row_number") -> str:
+    place = f"{rank}() OVER (PARTITION BY {listed(group)} ORDER BY {order}) AS _lakeway_place"
+    return f"(SELECT * FROM (SELECT *, {place} FROM {rows}) WHERE _lakeway_place = 1)"

@@ -1,0 +1,155 @@
+"""The rules of `scd2`, which keeps a version of a row for each stretch of time.
+
+A key's stored versions are turned back into the events that made them. These are sorted together
+with the batch's, and cut into versions again. So a late event finds its place, and a replay changes
+nothing.
+"""
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from lakeway.sql.changes import (
+    ACTION,
+    DELETES,
+    ROW,
+    MergeRules,
+    Relations,
+    all_of,
+    first_of_each,
+    listed,
+    same,
+)
+from lakeway.sql.literals import literal
+from lakeway.sql.names import quote
+from lakeway.sql.types import cast
+
+VALID_FROM, VALID_TO, IS_CURRENT = HISTORY_COLUMNS = ("valid_from", "valid_to", "is_current")
+_AT = "_lakeway_at"
+_PRIORITY = "_lakeway_priority"  # among events at one time
+_BREAKS = "_lakeway_breaks"  # the version before it
+_ENDS = "_lakeway_ends"  # its version
+
+
+@dataclass(frozen=True)
+class HistoryRules(MergeRules):
+    tracked: Sequence[str] = ()
+    now: dt.datetime = field(default_factory=lambda: dt.datetime.now(dt.UTC))
+
+    @property
+    def compared(self) -> list[str]:
+        return [name for name in super().compared if name.lower() not in HISTORY_COLUMNS]
+
+    @property
+    def presence(self) -> list[str]:
+        return [*self.key, *(name for name in self.schema.names if name.lower() == IS_CURRENT)]
+
+    def live(self, rows: Relations) -> str:
+        return f"(SELECT * FROM {rows.stored} WHERE {IS_CURRENT})"
+
+    def changes(self, rows: Relations) -> str:
+        stored = f"""(
+            SELECT t.* FROM {rows.stored} AS t
+            LEFT SEMI JOIN {rows.batch} AS s ON {same(self.key, "s", "t")})"""
+        is_same = same([*self.compared, VALID_TO, IS_CURRENT], "v", "t")
+        return f"""
+            SELECT
+              CASE WHEN v.{IS_CURRENT} IS NULL THEN 'delete' WHEN t.{ROW} IS NULL THEN 'insert'
+                ELSE 'update' END AS {ACTION},
+              t.{ROW}, {listed(self.schema.names, "v")}
+            FROM {self._versions(self._all_events(rows, stored))} AS v
+            FULL JOIN {stored} AS t ON {same([*self.key, VALID_FROM], "v", "t")}
+            WHERE NOT {is_same}"""
+
+    def vanished(self, rows: Relations) -> str:
+        """The source does not say when. That is now, if order_by is a time."""
+        ended = self._last_seen
+        if pa.types.is_temporal(self._time_type):
+            ended = f"greatest({ended}, {self._now})"
+        closing = {VALID_TO: ended, IS_CURRENT: "FALSE"}
+        values = (
+            f"{closing.get(name.lower(), 't.' + quote(name))} AS {quote(name)}"
+            for name in self.schema.names
+        )
+        return f"""
+            SELECT 'update' AS {ACTION}, t.{ROW}, {", ".join(values)} FROM {self.live(rows)} AS t
+            LEFT SEMI JOIN {rows.batch} AS s ON {same(self.key, "s", "t")}"""
+
+    def _contenders(self, rows: Relations) -> str:
+        return self.events(rows)
+
+    def _all_events(self, rows: Relations, stored: str) -> str:
+        def select(value: Callable[[str], str], at: str, deletes: str, priority: int) -> str:
+            values = ", ".join(f"{value(name)} AS {quote(name)}" for name in self._own_columns)
+            return (
+                f"SELECT {values}, {at} AS {_AT}, {deletes} AS {DELETES}, {priority} AS {_PRIORITY}"
+            )
+
+        def of(alias: str, only: Sequence[str] = ()) -> Callable[[str], str]:
+            return lambda name: (
+                self.null(name) if only and name not in only else f"{alias}.{quote(name)}"
+            )
+
+        def arriving(name: str) -> str:
+            return of("t" if name in self.absent else "s")(name)
+
+        time = quote(self.order_by[0]) if self.order_by else None
+        at = f"s.{time}" if time else self._now
+        batch = f"{self.events(rows)} AS s"
+        on_key = same(self.key, "s", "t")
+        current = f" LEFT JOIN {self.live(rows)} AS t ON {on_key}" if self.absent else ""
+        # A row that vanished was closed at our time. It may come back with an earlier one.
+        returns = f"{on_key} AND {at} >= {self._last_seen} AND {at} <= t.{VALID_TO}"
+        events = [
+            f"{select(arriving, at, f's.{DELETES}', 3)} FROM {batch}{current}",
+            f"{select(of('t'), f't.{VALID_FROM}', 'FALSE', 2)} FROM {stored} AS t",
+            f"{select(of('t', self.key), f't.{VALID_TO}', 'TRUE', 0)} FROM {stored} AS t "
+            f"LEFT ANTI JOIN {rows.batch} AS s ON {returns} WHERE t.{VALID_TO} IS NOT NULL",
+        ]
+        if time:
+            events.append(f"{select(of('t'), f't.{time}', 'FALSE', 2)} FROM {stored} AS t")
+        if rows.deleted:
+            value = of("d", [*self.key, *self.order_by])
+            events.append(f"{select(value, f'd.{time}', 'TRUE', 1)} FROM {rows.deleted} AS d")
+        order = [f"{quote(name)} DESC NULLS LAST" for name in [*self.order_by[1:], _PRIORITY]]
+        return first_of_each(f"({' UNION ALL '.join(events)})", [*self.key, _AT], ", ".join(order))
+
+    def _versions(self, events: str) -> str:
+        """A version starts at its first event, and has the values of its last."""
+        in_order = f"PARTITION BY {listed(self.key)} ORDER BY {_AT} NULLS FIRST"
+        continues = all_of(
+            [
+                f"NOT coalesce(lag({DELETES}) OVER ({in_order}), TRUE)",
+                *(
+                    f"{quote(name)} <=> lag({quote(name)}) OVER ({in_order})"
+                    for name in self.tracked
+                ),
+            ]
+        )
+        so_far = f"{in_order} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+        return f"""(
+            SELECT *, {VALID_TO} IS NULL AS {IS_CURRENT} FROM (
+              SELECT *,
+                max(CASE WHEN {_BREAKS} THEN {_AT} END) OVER ({so_far}) AS {VALID_FROM},
+                lead({_AT}) OVER ({in_order}) AS {VALID_TO},
+                coalesce(lead({_BREAKS}) OVER ({in_order}), TRUE) AS {_ENDS}
+              FROM (SELECT *, {DELETES} OR NOT {continues} AS {_BREAKS} FROM {events}))
+            WHERE {_ENDS} AND NOT {DELETES})"""
+
+    @property
+    def _own_columns(self) -> list[str]:
+        return [name for name in self.schema.names if name.lower() not in HISTORY_COLUMNS]
+
+    @property
+    def _time_type(self) -> pa.DataType:
+        return next(field.type for field in self.schema if field.name.lower() == VALID_FROM)
+
+    @property
+    def _now(self) -> str:
+        return cast(literal(self.now), self._time_type)
+
+    @property
+    def _last_seen(self) -> str:
+        return f"t.{quote(self.order_by[0]) if self.order_by else VALID_FROM}"

@@ -1,0 +1,406 @@
+"""Databases as sources: types, many tables, and failures."""
+
+import datetime as dt
+import json
+import math
+import os
+import threading
+from decimal import Decimal
+
+import pytest
+import servers
+from conftest import counts
+from systems import EVERY_DATABASE, NATIVE, on
+
+from lakeway import LakewayError
+
+WHOLE = {"table": "t", "mode": "overwrite"}
+SOURCE = {"connection": "db", "table": "s"}
+UUID = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
+NAIVE = dt.datetime(2026, 3, 1, 6, 0, 0, 123456)
+ZONED = dt.datetime(2026, 3, 1, 13, 0, 0, 123456, dt.UTC)
+WIDE = "1234567890" * 4 + ".12345"
+
+# The type there and a value, and the type here and the value.
+POSTGRESQL = [
+    ("smallint", "-32768", "smallint", -32768),
+    ("bigint", str(2**63 - 1), "bigint", 2**63 - 1),
+    ("double precision", "16777217.25", "double", 16777217.25),
+    ("real", "1.2345678", "float", 1.2345677614212036),
+    (
+        "numeric(38,10)",
+        "9" * 28 + ".0000000001",
+        "decimal(38,10)",
+        Decimal("9" * 28 + ".0000000001"),
+    ),
+    ("numeric(45,5)", WIDE, "string", WIDE),
+    ("numeric", "-0.000000000000000001", "decimal(38,18)", Decimal("-1e-18")),
+    ("boolean", "true", "boolean", True),
+    ("text", "E'é😀\\n' || repeat('x', 9000)", "string", "é😀\n" + "x" * 9000),
+    ("char(3)", "'a'", "string", "a  "),
+    ("uuid", f"'{UUID}'", "string", UUID),
+    ("json", """'{"b": 1.10}'""", "string", '{"b": 1.10}'),
+    ("bytea", "'\\x00ff'", "binary", b"\0\xff"),
+    ("date", "'0001-01-01'", "date", dt.date(1, 1, 1)),
+    ("timestamp", f"'{NAIVE}'", "timestamp_ntz", NAIVE),
+    ("timestamptz", f"'{NAIVE}'", "timestamp", ZONED),
+    ("time", "'23:59:59.5'", "string", "23:59:59.5"),
+    ("timetz", "'01:02:03+02'", "string", "01:02:03+02"),
+    ("inet", "'10.0.0.0/8'", "string", "10.0.0.0/8"),
+]
+POSTGRESQL_ONLY = [
+    ("numeric(3,-2)", "12300", "decimal(5,0)", Decimal(12300)),
+    ("money", "12.34", "decimal(22,3)", Decimal("12.34")),
+    ("interval", "'1 mon 2 days 3 hours'", "string", "P1M2DT3H"),
+    ("int[]", "'{1,NULL}'", "array<int>", [1, None]),
+    ("text[]", "'{}'", "array<string>", []),
+    ("numeric(5,2)[]", "'{1.5,NULL}'", "array<decimal(5,2)>", [Decimal("1.5"), None]),
+    ("uuid[]", f"'{{{UUID}}}'", "array<string>", [UUID]),
+    ("timestamptz[]", f"'{{{NAIVE}}}'", "array<timestamp>", [ZONED]),
+    ("mood", "'ok'", "string", "ok"),
+    ("price", "1.25", "decimal(6,2)", Decimal("1.25")),
+]
+MYSQL = [
+    ("int unsigned", "4000000000", "bigint", 4000000000),
+    ("bigint unsigned", str(2**64 - 1), "decimal(20,0)", 2**64 - 1),
+    ("bigint", str(-(2**63)), "bigint", -(2**63)),
+    ("double", "16777217.25", "double", 16777217.25),
+    (
+        "decimal(38,10)",
+        "9" * 28 + ".0000000001",
+        "decimal(38,10)",
+        Decimal("9" * 28 + ".0000000001"),
+    ),
+    ("decimal(45,5)", WIDE, "string", WIDE),
+    ("longtext", "concat('é😀', repeat('x', 9000))", "string", "é😀" + "x" * 9000),
+    ("json", """'{"b": 1.10}'""", "string", '{"b": 1.10}'),
+    ("varbinary(4)", "x'00ff'", "binary", b"\0\xff"),
+    ("datetime(6)", f"'{NAIVE}'", "timestamp_ntz", NAIVE),
+    ("date", "'9999-12-31'", "date", dt.date(9999, 12, 31)),
+]
+MYSQL_ONLY = [
+    ("tinyint unsigned", "255", "smallint", 255),
+    ("int(5) zerofill", "42", "bigint", 42),
+    ("float", "1.2345678", "float", 1.2345677614212036),
+    ("decimal(5,2) unsigned", "999.99", "decimal(5,2)", Decimal("999.99")),
+    ("bit(1)", "1", "boolean", True),
+    ("bit(12)", "4095", "decimal(20,0)", 4095),
+    ("timestamp(6) null", f"'{NAIVE}'", "timestamp", ZONED),
+    ("time", "'-838:59:59'", "string", "-838:59:59"),
+    ("year", "2026", "smallint", 2026),
+    ("enum('a','b')", "'b'", "string", "b"),
+    ("uuid", f"'{UUID}'", "string", UUID),
+    ("varchar(5) character set latin1", "'é'", "string", "é"),
+]
+SQLITE = [
+    ("integer", str(2**63 - 1), "bigint", 2**63 - 1),
+    ("real", "16777217.25", "double", 16777217.25),
+    ("text", "'0042'", "string", "0042"),
+    ("text", "'é😀' || hex(zeroblob(5000))", "string", "é😀" + "0" * 10_000),
+    ("blob", "x'00ff'", "binary", b"\0\xff"),
+]
+SQLITE_ONLY = [
+    ("decimal(10,2)", "0.1 + 0.2", "decimal(10,2)", Decimal("0.3")),
+    ("numeric", "12", "decimal(38,18)", 12),
+    ("boolean", "1", "boolean", True),
+    ("date", "'2026-03-01'", "date", dt.date(2026, 3, 1)),
+    ("datetime", f"'{NAIVE.isoformat()}'", "timestamp_ntz", NAIVE),
+    ("timestamptz", f"'{NAIVE}-07:00'", "timestamp", ZONED),
+    ("", "1.5", "double", 1.5),
+    ("json", "'[1]'", "string", "[1]"),
+]
+TYPES = {
+    "postgresql": POSTGRESQL + POSTGRESQL_ONLY,
+    "postgresql odbc": [*POSTGRESQL, ("int[]", "'{1,NULL}'", "string", "[1,null]")],
+    "postgresql sqlalchemy": [POSTGRESQL[at] for at in (1, 2, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15)],
+    "mysql": MYSQL + MYSQL_ONLY,
+    "mysql odbc": MYSQL,
+    "sqlite": SQLITE + SQLITE_ONLY,
+    "sqlite odbc": SQLITE,
+}
+
+
+@pytest.mark.parametrize(("db", "cases"), TYPES.items(), indirect=["db"], ids=list(TYPES))
+def test_every_type_arrives_exact_after_a_row_of_nulls(project, db, cases):
+    if db.engine == "postgresql":
+        db.run("CREATE TYPE mood AS ENUM ('ok')", "CREATE DOMAIN price AS numeric(6,2)")
+    columns = ", ".join(f'"c {at}" {case[0]}' for at, case in enumerate(cases))
+    db.run(f"CREATE TABLE s (id INT PRIMARY KEY, {columns})", "INSERT INTO s (id) VALUES (1)")
+    project.copy(SOURCE, {"table": "t", "mode": "merge"})
+    db.run(f"INSERT INTO s VALUES (2, {', '.join(case[1] for case in cases)})")
+    assert counts(project.copy(SOURCE, {"table": "t", "mode": "merge"})) == (1, 0, 0)
+    nulls, values = project.rows()
+    assert set(nulls[1:]) == {None}
+    found = zip(list(project.types().values())[1:], values[1:], strict=True)
+    assert list(found) == [case[2:] for case in cases]
+    assert counts(project.copy(SOURCE, {"table": "t", "mode": "merge"})) == (0, 0, 0)
+
+
+@on("postgresql", "postgresql odbc")
+def test_nullable_jsonb(project, db):
+    db.run("CREATE TABLE s (id INT, j jsonb)")
+    db.run("""INSERT INTO s VALUES (1, NULL), (2, NULL), (3, '{"k":[1]}'), (4, 'null')""")
+    project.copy(SOURCE, WHOLE)
+    assert [row[1] for row in project.rows()] == [None, None, '{"k": [1]}', "null"]
+
+
+@on("postgresql", "postgresql odbc")
+def test_infinite_times_become_null_and_never_the_watermark(project, db):
+    db.run("CREATE TABLE s (id INT, at timestamptz, d date, x float8)")
+    db.run(
+        "INSERT INTO s VALUES (1, 'infinity', '-infinity', 'NaN'), "
+        "(2, '-infinity', NULL, 0), (3, '2026-03-01Z', NULL, 0)"
+    )
+    project.define(SOURCE | {"watermark": "at"})
+    assert "2 infinite times in column at became NULL" in project.cli("run", "p").stderr
+    db.run("INSERT INTO s (id, at) VALUES (4, '-infinity'), (5, '2026-03-02Z')")
+    assert project.copy(SOURCE | {"watermark": "at"})["watermark"] == "2026-03-02T00:00:00Z"
+    assert [row[1] is None for row in project.rows()] == [True, True, False, True, False]
+    assert math.isnan(project.rows()[0][3])
+
+
+@on("mysql", "mysql odbc")
+def test_zero_dates_become_null_and_are_counted(project, db):
+    db.run("CREATE TABLE s (id INT, at DATETIME NOT NULL, d DATE)")
+    db.run("INSERT INTO s VALUES (1, '0000-00-00 00:00:00', '2026-00-10'), (2, '2026-03-01', NULL)")
+    project.define(SOURCE | {"watermark": "at"})
+    messages = project.cli("run", "p").stderr
+    assert "1 zero date in column at" in messages and "1 zero date in column d" in messages
+    db.run("INSERT INTO s VALUES (3, 0, NULL)")
+    project.copy(SOURCE | {"watermark": "at"})
+    assert project.rows() == [(1, None, None), (2, dt.datetime(2026, 3, 1), None), (3, None, None)]
+
+
+@pytest.mark.parametrize(
+    ("db", "type_", "value", "message"),
+    [
+        ("postgresql", "numeric", "1e25", "does not fit DECIMAL.38,18."),
+        ("postgresql", "numeric", "1 / 3.0", "does not fit DECIMAL.38,18."),
+        ("postgresql", "numeric(5,2)", "'NaN'", "'NaN' does not fit"),
+        ("sqlite", "integer", "1.5", "'1.5' does not fit BIGINT"),
+        ("sqlite", "integer", "'four'", "'four' does not fit BIGINT"),
+        ("sqlite", "datetime", "1700000000", "does not fit TIMESTAMP_NTZ"),
+        ("sqlite", "decimal(5,2)", "1.005", "'1.005' does not fit"),
+    ],
+    indirect=["db"],
+)
+def test_a_value_that_does_not_fit_names_its_column(project, db, type_, value, message):
+    db.run(f"CREATE TABLE s (odd {type_})", f"INSERT INTO s VALUES ({value})")
+    with pytest.raises(LakewayError, match=f"column odd: .*{message}.* under `columns`"):
+        project.copy(SOURCE, WHOLE)
+    project.copy(SOURCE, WHOLE, columns={"odd": "STRING"})
+    assert project.rows() == db.rows("SELECT CAST(odd AS TEXT) FROM s")
+
+
+@on("postgresql")
+def test_an_array_with_several_dimensions_is_not_flattened(project, db):
+    db.run("CREATE TABLE s AS SELECT '{{1,2},{3,4}}'::int[] AS grid")
+    with pytest.raises(LakewayError, match="column grid: .* several dimensions"):
+        project.copy(SOURCE, WHOLE)
+
+
+@on(*NATIVE)
+def test_an_empty_table_gives_its_columns(project, db):
+    db.run("CREATE TABLE s (id BIGINT PRIMARY KEY, v TEXT)")
+    project.copy(SOURCE | {"watermark": "id"}, {"table": "t", "mode": "merge"})
+    assert project.types() == {"id": "bigint", "v": "string"}
+
+
+def test_the_values_tell_the_type_of_an_expression(project, db):
+    rows = "WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 500)"
+    source = {"connection": "db", "query": f"{rows} SELECT iif(i > 400, i, NULL) AS late FROM n"}
+    project.copy(source, WHOLE)
+    assert (project.types(), project.value("SELECT count(late) FROM t")) == (
+        {"late": "bigint"},
+        100,
+    )
+
+
+@on(*NATIVE)
+def test_rows_that_move_during_the_read_all_arrive(project, db):
+    """The sum stays 0 in every snapshot."""
+    db.run("CREATE TABLE s (id INT PRIMARY KEY, n INT)")
+    db.run(f"INSERT INTO s VALUES {', '.join(f'({id_}, 0)' for id_ in range(20_000))}")
+    is_done = threading.Event()
+
+    def churn():
+        cursor = db.connect(db.name).cursor()
+        while not is_done.wait(0.001):
+            cursor.execute(
+                "UPDATE s SET n = n + CASE id WHEN 0 THEN 1 ELSE -1 END WHERE id IN (0, 19999)"
+            )
+
+    thread = threading.Thread(target=churn)
+    thread.start()
+    try:
+        for _ in range(3):
+            project.copy(SOURCE, WHOLE)
+            assert project.rows("SELECT count(DISTINCT id), sum(n) FROM t") == [(20_000, 0)]
+    finally:
+        is_done.set()
+        thread.join()
+    assert db.rows("SELECT n FROM s WHERE id = 0") != [(0,)]
+
+
+@on(*EVERY_DATABASE)
+def test_many_tables_keep_in_step_and_fail_on_their_own(project, db):
+    db.run(
+        'CREATE TABLE "Order Lines" (o INT, n INT, at INT, PRIMARY KEY (o, n))',
+        "CREATE TABLE countries (code VARCHAR(2) PRIMARY KEY)",
+        "CREATE TABLE log (line VARCHAR(9), seq INT)",
+        "CREATE TABLE heap (x INT)",
+        "CREATE TABLE tmp_1 (x INT)",
+        "CREATE VIEW seen AS SELECT * FROM heap",
+        'INSERT INTO "Order Lines" VALUES (1, 1, 1), (1, 2, 1)',
+        "INSERT INTO countries VALUES ('NO')",
+        "INSERT INTO log VALUES ('a', 1)",
+    )
+    tables = {"*": None, "LOG": {"watermark": "seq", "mode": "append"}, "gone": None}
+    source = {"connection": "db", "tables": tables, "exclude": "tmp_*", "watermark": "at"}
+    project.define(source, {"table": "raw.erp_*", "mode": "merge"})
+    result = json.loads(project.cli("run", "p", "--output", "json", status=1).stdout)["activities"][
+        "a"
+    ]
+    assert "2 of 5 tables failed" in result["error"]
+    assert "no primary key" in result["output"]["tables"]["heap"]["error"]
+    assert "there is no table gone" in result["output"]["tables"]["gone"]["error"]
+    db.run('UPDATE "Order Lines" SET at = 2 WHERE n = 2', "INSERT INTO log VALUES ('b', 1)")
+    source["tables"] = {
+        "*": {},
+        "log": tables["LOG"],
+        "heap": {"mode": "overwrite", "table": "raw.h"},
+    }
+    assert counts(project.copy(source, {"table": "raw.erp_*", "mode": "merge"})) == (1, 1, 0)
+    names = project.sql("SHOW TABLES IN raw")["tableName"].to_pylist()
+    assert names == ["erp_countries", "erp_log", "erp_order_lines", "h"]
+
+
+@on("postgresql")
+def test_schemas_and_partitions(project, db):
+    db.run(
+        "CREATE SCHEMA sales",
+        "CREATE TABLE sales.s (id INT PRIMARY KEY) PARTITION BY RANGE (id)",
+        "CREATE TABLE sales.s_1 PARTITION OF sales.s DEFAULT",
+        "CREATE TABLE other (id INT PRIMARY KEY)",
+    )
+    with pytest.raises(LakewayError, match="no table s. .* sales.s"):
+        project.copy(SOURCE, WHOLE)
+    for pattern, expected in [("sales.*", ["s"]), ("*.*", ["public_other", "s", "sales_s"])]:
+        project.copy({"connection": "db", "tables": pattern}, {"table": "*", "mode": "merge"})
+        assert project.sql("SHOW TABLES")["tableName"].to_pylist() == expected
+
+
+@on(*EVERY_DATABASE)
+def test_a_missing_table_and_a_bad_query_give_one_line(project, db):
+    db.run("CREATE TABLE sales (id INT)")
+    with pytest.raises(
+        LakewayError, match=r"^connection db: there is no table sale. Did you mean sales\?$"
+    ):
+        project.copy(SOURCE | {"table": "sale"}, WHOLE)
+    with pytest.raises(LakewayError, match=r"^connection db: .*nope.*$"):
+        project.copy({"connection": "db", "query": "SELECT * FROM nope"}, WHOLE)
+
+
+@on(*NATIVE)
+def test_a_source_is_never_written(project, db):
+    db.run("CREATE TABLE s (id INT)", "INSERT INTO s VALUES (1)")
+    with pytest.raises(LakewayError):
+        project.copy({"connection": "db", "query": "DELETE FROM s RETURNING id"}, WHOLE)
+    assert db.rows("s") == [(1,)]
+
+
+@on(*(kind for kind in EVERY_DATABASE if "sqlite" not in kind))
+def test_a_wrong_password_and_a_refused_connection(project, db):
+    assert " ok " in project.cli("connections", "test").stdout
+    project.define(SOURCE, WHOLE)
+    wrong = "wr@ng/pass;word"
+    typed = db.url.replace("${DB_PASSWORD}", f"{{{wrong}}}" if db.way == "odbc" else wrong)
+    for url, password, cause in [
+        (db.url, wrong, "password|denied"),
+        (typed, "", "password|denied"),
+        (db.url.replace(str(db.port), str(servers.free_port())), wrong, "refused|connect"),
+    ]:
+        project.connect(db={"type": "database", "url": url})
+        environment = os.environ | {"DB_PASSWORD": password}
+        result = project.cli("run", "p", "--output", "json", status=1, env=environment)
+        error = json.loads(result.stdout)["activities"]["a"]["error"]
+        assert error.startswith("connection db: ") and "\n" not in error
+        assert any(word in error for word in cause.split("|"))
+        assert not any(
+            part in result.stdout + result.stderr for part in ("wr@ng", "wr%40ng", "pass;word")
+        )
+
+
+@on("sqlite odbc")
+def test_a_dsn_and_a_missing_driver(project, db):
+    db.run("CREATE TABLE s AS SELECT 1 AS id")
+    ini = project.write("odbc.ini", f"[erp]\nDriver = SQLite3\nDatabase = {db.path}\n")
+    project.connect(
+        db={"type": "database", "odbc": "DSN=erp"},
+        typo={"type": "odbc", "url": "DSN=erb"},
+        bare={
+            "type": "database",
+            "odbc": "Driver={ODBC Driver 99 for SQL Server};Server=127.0.0.1;PWD=hunter22",
+        },
+        other={"type": "database", "url": "oracle+oracledb://u:hunter22@127.0.0.1/x"},
+        unset={"type": "database", "url": "${NOT_SET}"},
+    )
+    result = project.cli(
+        "connections", "test", "--output", "json", status=1, env=os.environ | {"ODBCINI": str(ini)}
+    )
+    details = {each["connection"]: each["detail"] for each in json.loads(result.stdout)}
+    assert details["db"] == "sqlite, 1 table"
+    assert "Those defined: erp" in details["typo"]
+    assert "apt-get install msodbcsql18" in details["bare"]
+    assert "pip install oracledb" in details["other"]
+    assert "NOT_SET is not set" in details["unset"]
+    assert "hunter22" not in result.stdout
+
+
+def test_an_environment_overrides_a_connection_field_by_field(project, db):
+    db.run("CREATE TABLE s AS SELECT 1 AS id")
+    text = """
+connections:
+  db: {type: database, odbc: "${NOT_SET}"}
+environments:
+  dev:
+    connections:
+      db: {url: "sqlite:///erp.db"}
+  prod:
+"""
+    project.write("lakeway.yml", text)
+    project.define(SOURCE, WHOLE)
+    project.cli("run", "p")
+    project.cli("validate", "--env", "prod")
+    assert "NOT_SET is not set" in project.cli("run", "p", "--env", "prod", status=1).stderr
+    project.write("lakeway.yml", text.replace("{url:", "{urll:"))
+    assert (
+        "lakeway.yml:7: environments.dev.connections.db.urll: unknown key"
+        in project.cli("validate", status=2).stderr
+    )
+
+
+@on(*NATIVE, "postgresql odbc")
+def test_sql_on_a_database(project, db):
+    db.run("CREATE TABLE s (v VARCHAR(20))")
+    activities = {
+        "put": {
+            "type": "sql",
+            "connection": "db",
+            "sql": "INSERT INTO s VALUES ({{ params.x }}), ('it''s');",
+        },
+        "get": {
+            "type": "sql",
+            "connection": "db",
+            "sql": "SELECT v FROM s ORDER BY v",
+            "after": "put",
+        },
+    }
+    project.write(
+        "pipelines/p.yml", json.dumps({"parameters": {"x": {}}, "activities": activities})
+    )
+    run = project.run("p", {"x": "a';\\"})
+    assert [each.output for each in run.activities.values()] == [
+        {"rows": 2, "first_row": None},
+        {"rows": 2, "first_row": {"v": "a';\\"}},
+    ]
