@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -20,10 +21,19 @@ def lineitem(root: Path, format_: str, scale: int) -> Path:
 def orders_as_json(root: Path, scale: int) -> Path:
     def make(folder: Path) -> None:
         _tpch("parquet", "orders", scale, 4 * scale, folder)
-        # In a child, since a process inherits its parent's peak memory.
-        subprocess.run([sys.executable, __file__, folder], check=True)
+        _in_a_child(_parquet_to_json_lines, folder)
 
     return _cached(root / f"orders-json-{scale}", make)
+
+
+def orders_as_csv(root: Path, scale: int) -> Path:
+    return _cached(root / f"orders-csv-{scale}", partial(_tpch, "csv", "orders", scale, 4))
+
+
+def changes(root: Path, kind: str, scale: int) -> Path:
+    """To lineitem: to rows that are `scattered` or `recent`, or to `all`."""
+    make = partial(_in_a_child, _write_changes, lineitem(root, "parquet", scale), kind)
+    return _cached(root / f"changes-{kind}-{scale}", make)
 
 
 def small_files(root: Path, files: int, rows: int) -> Path:
@@ -54,14 +64,33 @@ def _tpch(format_: str, table: str, scale: int, parts: int, folder: Path) -> Non
     (folder / table).rmdir()
 
 
-def _parquet_to_json_lines(folder: Path) -> None:
+def _in_a_child(function: Callable[..., None], *arguments: object) -> None:
+    """Since the timed processes would inherit this one's peak memory."""
+    subprocess.run([sys.executable, __file__, function.__name__, *map(str, arguments)], check=True)
+
+
+def _write_changes(rows: str, kind: str, folder: str) -> None:
     import polars as pl
 
-    for path in list(folder.iterdir()):
+    table, key = pl.scan_parquet(f"{rows}/*"), pl.col("l_orderkey")
+    highest = table.select(key.max()).collect().item()
+    hashed = pl.struct("l_orderkey", "l_linenumber").hash(1)
+    chosen = {"scattered": hashed % 100 == 0, "recent": key > highest - 70_000, "all": pl.lit(True)}
+    quantity = pl.col("l_quantity")
+    table.filter(chosen[kind]).with_columns(
+        pl.when(hashed // 100 % 10 == 0).then(key + highest).otherwise(key).alias("l_orderkey"),
+        (quantity + 1).cast(table.collect_schema()["l_quantity"]),
+    ).sink_parquet(f"{folder}/changes.parquet", compression="snappy")
+
+
+def _parquet_to_json_lines(folder: str) -> None:
+    import polars as pl
+
+    for path in list(Path(folder).iterdir()):
         rows = pl.read_parquet(path).cast({"o_totalprice": pl.Float64})
         rows.write_ndjson(path.with_suffix(".jsonl"))
         path.unlink()
 
 
 if __name__ == "__main__":
-    _parquet_to_json_lines(Path(sys.argv[1]))
+    globals()[sys.argv[1]](*sys.argv[2:])
