@@ -39,7 +39,7 @@ class Rewriting:
         self, removed: Mapping[LiveFile, Positions], may_be_marked: Collection[LiveFile]
     ) -> list[Action]:
         def replace(file: LiveFile) -> list[Action]:
-            gone = np.union1d(file.deleted, removed[file])
+            gone = np.sort(np.concatenate([file.deleted, removed[file]]))
             if file in may_be_marked and _is_better_marked(file, len(removed[file])):
                 vector = deletion_vectors.write(file.table, gone)
                 return [data_files.remove_file(file), data_files.add_again(file, vector)]

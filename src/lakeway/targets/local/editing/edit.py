@@ -57,7 +57,8 @@ class LocalEdit:
             counts.update(
                 {each["values"]: each["counts"] for each in actions.value_counts().to_pylist()}
             )
-            self._removed.append(batch[ROW].drop_null().to_numpy())
+            # A copy, since a view would keep the whole batch in memory.
+            self._removed.append(np.array(batch[ROW].drop_null(), copy=True))
             rows = batch.drop_columns([ACTION, ROW]).filter(pc.not_equal(actions, "delete"))
             if len(rows):
                 self._added.write(conforming(rows, self._added.schema, self._write.name))
