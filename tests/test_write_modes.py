@@ -117,12 +117,15 @@ def test_a_space_in_a_keys_name(project):
     ],
     ids=lambda values: str(values.type),
 )
-def test_keys_of_every_simple_type(project, values):
+@pytest.mark.parametrize(("mode", "expected"), [("merge", (1, 1, 0)), ("scd2", (2, 1, 0))])
+def test_keys_of_every_simple_type(project, values, mode, expected):
     pq.write_table(pa.table({"id": values[:2], "v": [1, 1]}), project.path / "1.parquet")
-    pq.write_table(pa.table({"id": values[1:], "v": [2, 2]}), project.path / "2.parquet")
-    project.load("1.parquet", "t", **MERGE)
-    assert counts(project.load("2.parquet", "t", **MERGE).output) == (1, 1, 0)
-    assert project.value("SELECT sum(v) FROM t") == 5
+    pq.write_table(
+        pa.table({"id": values.take([1, 2, 1]), "v": [2] * 3}), project.path / "2.parquet"
+    )
+    project.load("1.parquet", "t", mode=mode, key="id")
+    assert counts(project.load("2.parquet", "t", mode=mode, key="id").output) == expected
+    assert project.value("SELECT sum(v) FROM t") == 5 + (mode == "scd2")
 
 
 def test_maps_are_compared_and_kept(project):

@@ -85,16 +85,14 @@ class MergeRules:
     def conflict(self, rows: Relations) -> str:
         """A key whose rows differ, with nothing to tell which of them counts."""
         peers = [*self.key, *self.order_by]
-        numbered = f"""(
-            SELECT *,
-              row_number() OVER (PARTITION BY {listed(peers)} ORDER BY {DELETES}) AS _lakeway_n
-            FROM {self._contenders(rows)})"""
+        earlier = by_key(peers, DELETES)
+        differs = f"NOT {same_as_previous([*self.compared, DELETES], earlier)}"
         return f"""
-            SELECT {listed(self.key, "a")} FROM {numbered} AS a
-            JOIN {numbered} AS b ON {same(peers, "a", "b")}
-            WHERE a._lakeway_n = 1 AND NOT a.{DELETES}
-              AND (b.{DELETES} OR NOT {same(self.compared, "a", "b")})
-            LIMIT 1"""
+            SELECT {listed(self.key)} FROM (
+              SELECT *, NOT lag({DELETES}) {earlier} AND {same_as_previous(peers, earlier)}
+                AND {differs} AS _lakeway_conflicts
+              FROM {self._contenders(rows)})
+            WHERE _lakeway_conflicts LIMIT 1"""
 
     def new_deletes(self, rows: Relations) -> str:
         """What to remember, so that an older event cannot bring a row back."""
@@ -124,8 +122,15 @@ class MergeRules:
     def _contenders(self, rows: Relations) -> str:
         """The rows that may count."""
         if not self.order_by:
-            return self.events(rows)
-        return first_of_each(self.events(rows), self.key, self._latest_first, "rank")
+            return self._repeated(rows)
+        return first_of_each(self._repeated(rows), self.key, self._latest_first, "rank")
+
+    def _repeated(self, rows: Relations) -> str:
+        key = listed(self.key)
+        return f"""(
+            SELECT s.* FROM {self.events(rows)} AS s
+            LEFT SEMI JOIN (SELECT {key} FROM {rows.batch} GROUP BY {key} HAVING count(*) > 1) AS r
+            ON {same(self.key, "s", "r")})"""
 
     @property
     def _latest_first(self) -> str:
@@ -148,6 +153,10 @@ def same(columns: Sequence[str], one: str, other: str) -> str:
     return all_of([f"{one}.{quote(name)} <=> {other}.{quote(name)}" for name in columns])
 
 
+def same_as_previous(columns: Sequence[str], window: str) -> str:
+    return all_of([f"{quote(name)} <=> lag({quote(name)}) {window}" for name in columns])
+
+
 def all_of(conditions: Sequence[str]) -> str:
     """Bracketed by halves, since a chain of a thousand would nest too deeply."""
     if len(conditions) <= 8:
@@ -156,6 +165,18 @@ def all_of(conditions: Sequence[str]) -> str:
     return f"({all_of(conditions[:half])} AND {all_of(conditions[half:])})"
 
 
+def by_key(key: Sequence[str], *then: str) -> str:
+    """A window in which a key's rows follow each other.
+
+    It has few partitions, since the local engine spends some microseconds on each, for each column.
+    """
+    order = [f"isnull({quote(key[0])})", listed(key), *then]  # That engine cannot start with bytes.
+    return f"OVER (PARTITION BY pmod(hash({listed(key)}), 64) ORDER BY {', '.join(order)})"
+
+
 def first_of_each(rows: str, group: Sequence[str], order: str, rank: str = "row_number") -> str:
-    place = f"{rank}() OVER (PARTITION BY {listed(group)} ORDER BY {order}) AS _lakeway_place"
-    return f"(SELECT * FROM (SELECT *, {place} FROM {rows}) WHERE _lakeway_place = 1)"
+    """With `rank`, also the rows that tie for the first place."""
+    is_first = f"{rank}() {by_key(group, order)} = rank() {by_key(group)}"
+    return (
+        f"(SELECT * FROM (SELECT *, {is_first} AS _lakeway_first FROM {rows}) WHERE _lakeway_first)"
+    )

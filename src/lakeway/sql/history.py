@@ -17,10 +17,11 @@ from lakeway.sql.changes import (
     ROW,
     MergeRules,
     Relations,
-    all_of,
+    by_key,
     first_of_each,
     listed,
     same,
+    same_as_previous,
 )
 from lakeway.sql.literals import literal
 from lakeway.sql.names import quote
@@ -29,7 +30,8 @@ from lakeway.sql.types import cast
 VALID_FROM, VALID_TO, IS_CURRENT = HISTORY_COLUMNS = ("valid_from", "valid_to", "is_current")
 _AT = "_lakeway_at"
 _PRIORITY = "_lakeway_priority"  # among events at one time
-_BREAKS = "_lakeway_breaks"  # the version before it
+_FOLLOWS = "_lakeway_follows"  # another event of its key
+_GOES_ON = "_lakeway_goes_on"  # with the version of that event
 _ENDS = "_lakeway_ends"  # its version
 
 
@@ -78,13 +80,14 @@ class HistoryRules(MergeRules):
             LEFT SEMI JOIN {rows.batch} AS s ON {same(self.key, "s", "t")}"""
 
     def _contenders(self, rows: Relations) -> str:
-        return self.events(rows)
+        return self._repeated(rows)
 
     def _all_events(self, rows: Relations, stored: str) -> str:
         def select(value: Callable[[str], str], at: str, deletes: str, priority: int) -> str:
             values = ", ".join(f"{value(name)} AS {quote(name)}" for name in self._own_columns)
             return (
-                f"SELECT {values}, {at} AS {_AT}, {deletes} AS {DELETES}, {priority} AS {_PRIORITY}"
+                f"SELECT {values}, {cast(at, self._time_type)} AS {_AT}, "
+                f"{deletes} AS {DELETES}, {priority} AS {_PRIORITY}"
             )
 
         def of(alias: str, only: Sequence[str] = ()) -> Callable[[str], str]:
@@ -118,25 +121,23 @@ class HistoryRules(MergeRules):
 
     def _versions(self, events: str) -> str:
         """A version starts at its first event, and has the values of its last."""
-        in_order = f"PARTITION BY {listed(self.key)} ORDER BY {_AT} NULLS FIRST"
-        continues = all_of(
-            [
-                f"NOT coalesce(lag({DELETES}) OVER ({in_order}), TRUE)",
-                *(
-                    f"{quote(name)} <=> lag({quote(name)}) OVER ({in_order})"
-                    for name in self.tracked
-                ),
-            ]
+        in_order = by_key(self.key, _AT)
+        follows = (
+            f"lag({DELETES}) {in_order} IS NOT NULL AND {same_as_previous(self.key, in_order)}"
         )
-        so_far = f"{in_order} ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+        goes_on = f"NOT {DELETES} AND {same_as_previous([DELETES, *self.tracked], in_order)}"
+        marks = f"{follows} AS {_FOLLOWS}, {follows} AND {goes_on} AS {_GOES_ON}"
         return f"""(
-            SELECT *, {VALID_TO} IS NULL AS {IS_CURRENT} FROM (
-              SELECT *,
-                max(CASE WHEN {_BREAKS} THEN {_AT} END) OVER ({so_far}) AS {VALID_FROM},
-                lead({_AT}) OVER ({in_order}) AS {VALID_TO},
-                coalesce(lead({_BREAKS}) OVER ({in_order}), TRUE) AS {_ENDS}
-              FROM (SELECT *, {DELETES} OR NOT {continues} AS {_BREAKS} FROM {events}))
-            WHERE {_ENDS} AND NOT {DELETES})"""
+            SELECT * FROM (
+              SELECT *, {VALID_TO} IS NULL AS {IS_CURRENT},
+                CASE WHEN {_GOES_ON} THEN lag({_AT}) {in_order} ELSE {_AT} END AS {VALID_FROM}
+              FROM (
+                SELECT *, NOT coalesce(lead({_GOES_ON}) {in_order}, FALSE) AS {_ENDS},
+                  CASE WHEN lead({_FOLLOWS}) {in_order} THEN lead({_AT}) {in_order} END
+                    AS {VALID_TO}
+                FROM (SELECT *, {marks} FROM {events}))
+              WHERE NOT {DELETES} AND ({_ENDS} OR NOT {_GOES_ON}))
+            WHERE {_ENDS})"""
 
     @property
     def _own_columns(self) -> list[str]:
