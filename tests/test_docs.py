@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,11 @@ from conftest import ROOT, Workspace
 from typer.main import get_command
 
 from lakeway.cli.commands import app
+from lakeway.connectors.http.settings import Paging, Poll
+from lakeway.connectors.settings import CONNECTION_TYPES
 from lakeway.formats.registry import FORMATS
+from lakeway.lakehouse.copy.settings import Source
+from lakeway.lakehouse.destination import Destination
 
 
 def examples(page, language):
@@ -36,6 +41,32 @@ def test_the_yaml_and_sql_examples(tmp_path):
     run = Workspace(tmp_path).run("nightly", {"status": "open"})
     assert (run.status, project.rows("raw.summary")) == ("succeeded", [(1, 8)])
     assert project.rows(examples("docs/sql.md", "sql")[0]) == [(8, 8, 0)]
+
+
+def test_the_examples_of_copies(tmp_path):
+    project = Workspace.init(tmp_path)
+    sync, tables = examples("docs/copying.md", "yaml")
+    project.write("lakeway.yml", examples("docs/connections.md", "yaml")[0])
+    for name, text in [("sync", sync), ("readme", examples("README.md", "yaml")[0])]:
+        project.write(f"pipelines/{name}.yml", text)
+        assert Workspace(tmp_path).run(name).status == "succeeded"
+    assert project.value("SELECT count(*) FROM erp.products") == 3
+    (tmp_path / "pipelines" / "daily.yml").unlink()
+    parts = [tables, examples("docs/apis.md", "yaml")[0] + "to: t"]
+    for text in examples("docs/writing.md", "yaml"):
+        parts.append("from: {table: t, watermark: at}\n" + text.replace("workspace", "crm"))
+    for number, part in enumerate(parts):
+        text = "activities:\n  a:\n    type: copy\n" + textwrap.indent(part, "    ")
+        project.write(f"pipelines/{number}.yml", text)
+    assert len(Workspace(tmp_path).validate()) == 8
+
+
+@pytest.mark.parametrize(
+    "settings", [Source, Destination, Paging, Poll, *CONNECTION_TYPES.values()]
+)
+def test_every_setting_is_documented(settings):
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    assert [key for key in settings.key_names() if not re.search(rf"`{key}\b", manual)] == []
 
 
 @pytest.mark.parametrize("format_", FORMATS.values(), ids=FORMATS)
