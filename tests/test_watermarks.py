@@ -364,3 +364,28 @@ def test_cursors_that_would_lose_rows(project, db, cursor, values, message):
     db.run(*(f"INSERT INTO orders (v) VALUES ('{value}')" for value in values))
     with pytest.raises(LakewayError, match=message):
         project.copy(TABLE | {"watermark": cursor})
+
+
+def test_a_bad_row_is_not_taken_for_a_deleted_one(project):
+    source = {"path": "all.csv", "changes": True}
+    for text in ("id,n\n1,1\n2,2\n3,3\n", "id,n\n1,one\n2,2\n3,4\n"):
+        project.write("all.csv", text)
+        project.copy(source, {"table": "t", "key": "id"}, on_bad_rows="quarantine")
+    assert project.rows() == [(1, 1), (2, 2), (3, 4)]
+    project.write("all.csv", "")
+    with pytest.raises(LakewayError, match="no file has any content"):
+        project.copy({"path": "all.csv"}, {"table": "t", "mode": "overwrite"})
+
+
+def test_one_source_does_not_delete_anothers_rows(project, db):
+    create(db, (1, "09:00:00"), (2, "09:00:00"), (3, "09:00:00"))
+    source, to = query("id % 2 = {{ params.x | int }}") | {"deletes": "keys"}, MERGE | {"key": "id"}
+    project.copy(source, to, {"x": 0})
+    with pytest.raises(LakewayError, match="would delete the rows that came from db: query"):
+        project.copy(source, to, {"x": 1})
+
+
+def test_a_primary_key_that_sqlite_lets_be_null_twice(project, db):
+    create(db, ("NULL", "09:00:00"), ("NULL", "10:00:00"))
+    with pytest.raises(LakewayError, match="id = NULL"):
+        project.copy(TABLE, MERGE)

@@ -6,6 +6,7 @@ from typing import ClassVar
 from lakeway.activities.base import TO_TEMPLATES, Activity, Output
 from lakeway.connectors.connections import Connections
 from lakeway.core.settings import KeyPath, SettingError
+from lakeway.lakehouse.copy.checks import problems
 from lakeway.lakehouse.copy.settings import LATE_TEMPLATES, CopySettings
 from lakeway.lakehouse.lakehouse import Lakehouse
 
@@ -17,7 +18,7 @@ class Copy(CopySettings, Activity):
     )
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
-        return self.problems(connections)
+        return problems(self, connections)
 
     def run(self, lakehouse: Lakehouse) -> Output:
         return lakehouse.copy(self)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from lakeway.core.errors import LakewayError, UsageError, suggest
 from lakeway.core.wording import excerpt, listing
 from lakeway.lakehouse.copy.cursors import parse_value
-from lakeway.lakehouse.copy.watermarks import ANY_SOURCE
+from lakeway.lakehouse.copy.incremental import ANY_SOURCE
 from lakeway.lakehouse.site import Site
 from lakeway.sql.names import SchemaName, TableName
 from lakeway.sql.types import TIMESTAMP

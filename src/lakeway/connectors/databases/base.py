@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from lakeway.connectors.databases.columns import Column, as_type, from_python
+from lakeway.connectors.databases.sessions import opening_statements
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, one_line
 from lakeway.formats.base import BLOCK_SIZE
@@ -22,19 +23,6 @@ CONNECT_REMEDY = "Check the address, the user and the password, and that the ser
 _MAX_FETCH = 200_000  # values at a time
 
 _REMARKS = Column("", pa.string())  # lists the positions of a row's odd values
-_MYSQL_SESSION = "SET time_zone = '+00:00', net_write_timeout = 3600"
-_TO_READ = {
-    "postgresql": ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"],
-    "mysql": [
-        _MYSQL_SESSION,
-        "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
-        "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY",
-    ],
-}
-_TO_WRITE = {
-    "postgresql": ["SET LOCAL TIME ZONE 'UTC'"],
-    "mysql": [f"{_MYSQL_SESSION}, sql_mode = concat(@@sql_mode, ',STRICT_ALL_TABLES')"],
-}
 
 Fetching = Generator[list[pa.Array], None, None]
 
@@ -72,10 +60,7 @@ class Database(ABC):
     def _connect(self) -> Any: ...
 
     def _begin(self) -> None:
-        """Start a transaction. One that reads sees one snapshot, and can change nothing."""
-        for statement in (_TO_WRITE if self.address.writes else _TO_READ).get(
-            self.dialect.name, ()
-        ):
+        for statement in opening_statements(self.dialect, writes=self.address.writes):
             self.execute(statement)
 
     @abstractmethod

@@ -64,6 +64,7 @@ class QueryReader(Reader):
     def binds_watermark(self) -> bool:
         return self._selection.binds_watermark
 
+    @cached_property
     def primary_key(self) -> list[str]:
         if self.settings.table and isinstance(self.database, Database):
             return self.database.primary_key(self._table)

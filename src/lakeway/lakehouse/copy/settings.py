@@ -3,14 +3,13 @@
 import datetime as dt
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import REQUEST_KEYS, ApiSourceSettings
 from lakeway.core.durations import parse_duration
-from lakeway.core.errors import InvalidSettingsError
 from lakeway.core.settings import (
     ANY_CASE,
     OneOrMore,
@@ -24,7 +23,6 @@ from lakeway.core.wording import excerpt, listing
 from lakeway.formats.cells.date_patterns import from_java
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.load.settings import FileSettings, RowSettings
-from lakeway.sql.highwatermark import PLACEHOLDER
 
 # Their templates are filled in once it is known what they are part of.
 LATE_TEMPLATES = ("query", "path", "params", "body")
@@ -82,7 +80,7 @@ class Incremental(Settings):
 def _by_name(tables: Any) -> Any:
     names = [tables] if isinstance(tables, str) else tables
     if isinstance(names, list):
-        return dict.fromkeys(map(str, names), {})  # noqa: RUF024
+        return {str(name): {} for name in names}
     return {name: own or {} for name, own in names.items()} if isinstance(names, dict) else names
 
 
@@ -107,14 +105,8 @@ class Source(Incremental, ApiSourceSettings, FileSettings):
         kind = self.kind(connections)
         shared = {"connection", *Incremental.key_names()} - {"deletes"}
         for key in self.given(*sorted(self.model_fields_set - {*shared, *_KEYS[kind]})):
-            remedy = (
-                "Give a database's `connection`."
-                if key == "tables"
-                else f"It takes {listing(_KEYS[kind], 20)}."
-            )
-            yield SettingError(
-                ("from", key), f"not a setting for this kind of source ({kind})", remedy
-            )
+            remedy = f"A source of this kind ({kind}) takes {listing(_KEYS[kind], 20)}."
+            yield SettingError(("from", key), "not a setting here", remedy)
         if "table" in _KEYS[kind] and len(self.given("table", "query", "tables")) != 1:
             yield SettingError(("from",), "give one of table, query and tables")
 
@@ -122,136 +114,3 @@ class Source(Incremental, ApiSourceSettings, FileSettings):
 class CopySettings(RowSettings):
     source: Source = Field(alias="from")
     to: Destination
-
-    def for_table(self, entry: str, table: str, name: str) -> "CopySettings":
-        """For a table that an entry of `tables` stands for. `name` replaces the destination's *."""
-        own = Incremental.respell_keys((self.source.tables or {})[entry])
-        source = _written(self.source, "tables", "exclude", "parallel") | {"table": table}
-        if (
-            own.get("watermark")
-            or own.get("changes")
-            or own.get("mode") == "overwrite"
-            or "watermark" in own
-        ):
-            inherited = ("watermark", "start", "lookback", "changes", "deletes")
-            source = {
-                k: v
-                for k, v in source.items()
-                if k not in inherited or (own.get("watermark") and k != "changes")
-            }
-        to, rest = _written(self.to), _written(self, "source", "to")
-        to |= {key: to[key].replace("*", name) for key in ("table", "path") if to.get(key)}
-        for key, value in own.items():
-            part = (
-                source
-                if key in Incremental.key_names()
-                else rest
-                if key in RowSettings.key_names()
-                else to
-            )
-            part[key] = value
-        try:
-            return CopySettings.parse({"from": source, "to": to, **rest})
-        except InvalidSettingsError as error:
-            raise InvalidSettingsError([_within(entry, each) for each in error.problems]) from None
-
-    def problems(self, connections: Connections) -> Iterator[SettingError]:
-        source, to = self.source, self.to
-        yield from source.problems(connections)
-        yield from to.problems(connections)
-        kind = to.kind(connections)
-        for key in source.given("changes", "deletes") if kind != "table" else ():
-            yield SettingError(("from", key), "this needs a lakehouse table to compare with")
-        if source.tables:
-            if "*" not in (to.table or to.path or "") or kind in ("statement", "request"):
-                yield SettingError(
-                    ("to",), "several tables need several destinations", "Write table: raw.*"
-                )
-            return
-        if "*" in (to.table or ""):
-            yield SettingError(
-                ("to", "table"), "* stands for each name in `tables`, and there is none"
-            )
-        if kind not in ("statement", "request") and not (
-            to.mode or to.replace_by or source.watermark or source.changes
-        ):
-            cause = "this key is required, since without a watermark a rerun would double the rows"
-            yield SettingError(
-                ("to", "mode"), cause, "Set it, as to overwrite or merge, or add a watermark."
-            )
-        if (to.is_keyed or source.changes) and not (to.key or (source.table and source.connection)):
-            yield SettingError(
-                ("to", "key"), "this key is required", "Name the columns that identify a row."
-            )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _changes_are_merged(cls, data: Any) -> Any:
-        source, to = (data.get("from"), data.get("to")) if isinstance(data, dict) else (None, None)
-        if (
-            isinstance(source, dict)
-            and source.get("changes") is True
-            and isinstance(to, dict | str)
-        ):
-            return data | {
-                "to": {"mode": "merge"} | (to if isinstance(to, dict) else {"table": to})
-            }
-        return data
-
-    @model_validator(mode="after")
-    def _erases_nothing(self) -> Self:
-        if self.source.tables:
-            for entry in self.source.tables:
-                try:
-                    self.for_table(entry, "x", "x")
-                except InvalidSettingsError as error:
-                    first = error.problems[0]
-                    raise mistake(
-                        first.cause, first.remedy, at=getattr(first, "path", ())
-                    ) from None
-        elif problem := next(_contradictions(self.source, self.to), None):
-            raise mistake(problem.cause, problem.remedy, at=problem.path)
-        return self
-
-
-def _contradictions(source: Source, to: Destination) -> Iterator[SettingError]:
-    only_new = "a watermark reads only the new rows, so"
-    if not source.watermark:
-        remedy = "Name the cursor in `watermark`."
-        for key in source.given("start", "lookback", "watermark_format"):
-            yield SettingError(("from", key), "this needs a watermark", remedy)
-        if source.deletes:
-            yield SettingError(
-                ("from", "deletes"), "this needs a watermark", "Without one, set changes: true."
-            )
-        for key in LATE_TEMPLATES:
-            if PLACEHOLDER.search(str(getattr(source, key))):
-                yield SettingError(("from", key), "@highwatermark needs a watermark", remedy)
-    elif to.mode == "overwrite":
-        yield SettingError(
-            ("to", "mode"),
-            f"{only_new} overwrite would erase the earlier ones",
-            "Use merge or append.",
-        )
-    elif to.replace_by and source.watermark.lower() not in map(str.lower, to.replace_by):
-        remedy = "Use merge, or make the watermark one of its columns."
-        yield SettingError(
-            ("to", "replace_by"), f"{only_new} this would erase earlier ones", remedy
-        )
-    elif source.changes:
-        cause = f"{only_new} comparing would delete the earlier ones"
-        yield SettingError(("from", "changes"), cause, "Beside a watermark, set deletes: keys.")
-    for key in source.given("changes", "deletes") if to.mode not in ("merge", "scd2") else ():
-        yield SettingError(("from", key), "this needs the mode merge or scd2")
-    if to.key and not to.is_keyed and not (to.mode == "append" and source.watermark):
-        yield SettingError(
-            ("to", "key"), f"not a setting of the mode {to.mode or 'append'}", "Set mode to merge."
-        )
-
-
-def _written(settings: Settings, *others: str) -> dict[str, Any]:
-    return {key: getattr(settings, key) for key in settings.model_fields_set - set(others)}
-
-
-def _within(entry: str, problem: Any) -> SettingError:
-    return SettingError(("from", "tables", entry, *problem.path[1:]), problem.cause, problem.remedy)

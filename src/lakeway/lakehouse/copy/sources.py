@@ -65,6 +65,7 @@ class Reader(ABC):
         """Whether the user's own words say which rows are new."""
         return False
 
+    @cached_property
     def primary_key(self) -> list[str]:
         return []
 

@@ -16,7 +16,9 @@ from lakeway.core.errors import (
 )
 from lakeway.core.wording import counted
 from lakeway.formats.globs import is_glob
+from lakeway.lakehouse.copy.checks import problems
 from lakeway.lakehouse.copy.copier import copy_one
+from lakeway.lakehouse.copy.per_table import for_table
 from lakeway.lakehouse.copy.settings import CopySettings, Source
 from lakeway.lakehouse.site import Site
 from lakeway.lakehouse.writes.database import RECEIPTS
@@ -33,10 +35,10 @@ class _Job(NamedTuple):
 
 def copy_tables(site: Site, settings: CopySettings) -> dict[str, Any]:
     started = time.perf_counter()
-    require_none(settings.problems(site.connections))
+    require_none(problems(settings, site.connections))
     with site.connections.database(str(settings.source.connection)) as database:
         jobs = _jobs(database, settings.source)
-    each = {table: settings.for_table(job.entry, table, job.name) for table, job in jobs.items()}
+    each = {table: for_table(settings, job.entry, table, job.name) for table, job in jobs.items()}
     _require_own_destinations(each)
 
     def run(table: str) -> dict[str, Any]:

@@ -83,7 +83,7 @@ class DatabaseOutlet(_Transactional):
         """One row for each key, by the rules of a lakehouse table."""
         rules, edit = rules_for(self.to, batch, batch.schema), self.write.edit(batch.schema)
         lookup = Lookup(batch.files, batch.schema, rules.key, subset(batch.schema, rules.key))
-        match = None if batch.has_distinct_keys else edit.match(lookup)
+        match = None if batch.is_known_distinct(rules.key) else edit.match(lookup)
         if match is None or match.is_all_new:
             yield from batch.read()
             return

@@ -58,13 +58,18 @@ class KeyedWrite:
         batch, rules, edit = self._batch, self._rules, self._edit
         remembered = [*rules.key, *rules.order_by] if rules.order_by else []
         # The first rows of a table are the most that it ever gets, and they need no comparing.
+        required = [field.name for field in rules.schema if not field.nullable]
         may_pass = (
-            self._to.mode == "merge" and not rules.delete_when and not self._breaks_not_null()
+            self._to.mode == "merge" and not rules.delete_when and not batch.has_null(required)
         )
         is_blank = not self._write.state().tombstones and self._write.is_empty
         columns = rules.schema if self._to.mode == "delete" else batch.schema
         lookup = Lookup(batch.files, columns, rules.key, rules.schema, remembered)
-        match = None if may_pass and is_blank and batch.has_distinct_keys else edit.match(lookup)
+        match = (
+            None
+            if may_pass and is_blank and batch.is_known_distinct(rules.key)
+            else edit.match(lookup)
+        )
         if match is None or (may_pass and match.is_all_new):
             self._as_they_are = batch.files
             return Counts(inserted=batch.rows)
@@ -100,11 +105,6 @@ class KeyedWrite:
         wanted = rules.schema if self._to.mode == "scd2" else self._keys
         pieces = edit.match(Lookup(files, self._keys, rules.key, wanted)).pieces if files else ()
         return sum((edit.apply(rules.vanished(piece)) for piece in pieces), Counts())
-
-    def _breaks_not_null(self) -> bool:
-        required = pa.schema(f.with_nullable(True) for f in self._rules.schema if not f.nullable)
-        batches = read_all(self._batch.files, required) if required.names else ()
-        return any(column.null_count for batch in batches for column in batch.columns)
 
     def _require_whole_keys(self, change: Change) -> None:
         """Delta stores an empty partition value as NULL, so the row would never be found again."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import FileFormat
-from lakeway.formats.parquet_files import read_all
+from lakeway.formats.parquet_files import read_all, subset
 from lakeway.lakehouse.columns.table import Evolution
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
@@ -27,20 +27,32 @@ class Batch:
     absent: Sequence[str] = ()  # the table's columns that the source does not have
     bookkeeping: Sequence[str] = ()  # Such a column's value changing is no change to a row.
     cursor: str | None = None
-    has_distinct_keys: bool = False
+    has_distinct_keys: bool = False  # where they are not NULL
     # Files that, with the batch's own, hold every key of the source. Other stored rows must go.
     all_keys: Sequence[Path] | None = None
     max_delete_share: float = 1.0
     state_after: Callable[[int], TableState] | None = None  # only so many rows have arrived
 
+    @property
+    def given(self) -> list[str]:
+        return [name for name in self.schema.names if name not in self.absent]
+
     def read(self) -> Iterator[pa.RecordBatch]:
         return read_all(self.files, self.schema)
 
+    def has_null(self, columns: Sequence[str]) -> bool:
+        batches = read_all(self.files, subset(self.schema, columns)) if columns else ()
+        return any(column.null_count for batch in batches for column in batch.columns)
+
+    def is_known_distinct(self, key: Sequence[str]) -> bool:
+        return self.has_distinct_keys and not self.has_null(key)
+
     def columns(self, names: Sequence[str] | None, setting: str) -> list[str]:
         """Their own spellings."""
-        own = [name for name in self.schema.names if name not in self.absent]
         try:
-            return list(dict.fromkeys(find_column(name, own, "the source") for name in names or ()))
+            return list(
+                dict.fromkeys(find_column(name, self.given, "the source") for name in names or ())
+            )
         except LakewayError as error:
             error.place = setting
             raise

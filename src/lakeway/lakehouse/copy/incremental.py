@@ -1,0 +1,100 @@
+"""What a watermark adds to a copy: which rows are new, and the state that follows them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from lakeway.connectors.databases.selecting import cursor_path
+from lakeway.core.errors import LakewayError
+from lakeway.formats.parquet_files import subset
+from lakeway.lakehouse.copy.cursors import CursorReader
+from lakeway.lakehouse.copy.sources import Reader
+from lakeway.lakehouse.copy.window import Window
+from lakeway.lakehouse.site import digest
+from lakeway.lakehouse.writes.outlet import Batch, Outlet, require_rows_in_place
+from lakeway.lakehouse.writes.table import TableOutlet
+from lakeway.sql.changes import listed
+from lakeway.targets.protocol import TableState, Watermark
+
+log = logging.getLogger(__name__)
+
+ANY_SOURCE = "*"  # for a watermark that was set before any copy ran
+
+
+class Increment:
+    def __init__(self, reader: Reader, outlet: Outlet) -> None:
+        self._reader, self._outlet = reader, outlet
+        self._state = outlet.state()
+        require_rows_in_place(self._state, outlet.table)
+        self.others = dict(self._state.watermarks)  # those of the table's other sources
+        remembers_rows = not outlet.to.takes_rows_again
+        self.window = Window(reader.settings, self._take_own(), remembers_rows=remembers_rows)
+
+    def new_rows(self, read: Batch) -> tuple[Batch, TableState]:
+        """With the state for when they have arrived."""
+        if not read.rows:
+            return read, self._state
+        source, window, to = self._reader.settings, self.window, self._outlet.to
+        path = cursor_path(
+            str(source.watermark), subset(read.schema, read.given), self._reader.name
+        )
+        cursors = CursorReader(
+            path, source.watermark_format, self._reader.sorts_text, window.stored.kind
+        )
+        identity = self._identity(read, path[0])
+        if window.stored.is_set_by_hand and not to.takes_rows_again:
+            self._count_stored_rows(read, cursors, identity)
+        takes_all = to.is_keyed and self._reader.binds_watermark
+        new = read if takes_all else window.new_rows(read, cursors, self._outlet.write.folder)
+        in_part = window.in_part(new, identity)
+        new = replace(new, cursor=path[0], state_after=lambda count: self._with(in_part(count)))
+        return new, self._with(window.advanced(read, cursors, identity))
+
+    def _with(self, own: Watermark) -> TableState:
+        return replace(self._state, watermarks=self.others | {self._reader.name: own})
+
+    def _take_own(self) -> Watermark:
+        reader, outlet, others = self._reader, self._outlet, self.others
+        column = str(reader.settings.watermark)
+        # A query or a request that is edited stays the same source, lest starting over double rows.
+        activity = (
+            ""
+            if reader.settings.table
+            else f"{reader.site.activity} {digest(reader.place, reader.values)}"
+        )
+        edited = [name for name, each in others.items() if activity and each.activity == activity]
+        name = next((each for each in (reader.name, *edited, ANY_SOURCE) if each in others), None)
+        stored = others.pop(name) if name else Watermark(column)
+        is_other_column = stored.column.lower() not in (column.lower(), "")
+        if outlet.to.takes_rows_again:
+            if is_other_column or name not in (None, reader.name, ANY_SOURCE):
+                log.info("%s has changed, so it is read from the start", reader.name)
+                stored = Watermark(column)
+        elif is_other_column:
+            raise LakewayError(
+                f"the watermark was {stored.column}, and starting over would double the rows",
+                place=outlet.name,
+                remedy=f"Run `lakeway state reset {outlet.table}`, and then `lakeway state set`.",
+            )
+        elif stored.value is not None and not stored.seen_by:
+            stored = replace(stored, is_set_by_hand=True)  # Another mode noted no rows.
+        return replace(stored, column=column, activity=activity)
+
+    def _identity(self, batch: Batch, cursor: str) -> list[str]:
+        """What tells a row from one that was copied. A statement or a request gets every change."""
+        to = self._outlet.to
+        is_users_own = to.kind(self._outlet.site.connections) in ("statement", "request")
+        key = () if is_users_own else to.key or self._reader.primary_key
+        return sorted({*batch.columns(key, "key"), cursor} if key else batch.given)
+
+    def _count_stored_rows(
+        self, batch: Batch, cursors: CursorReader, identity: Sequence[str]
+    ) -> None:
+        outlet = self._outlet
+        if isinstance(outlet, TableOutlet) and cursors.path[0] in outlet.columns.names:
+            schema = subset(
+                batch.schema, (name for name in identity if name in outlet.columns.names)
+            )
+            query = f"SELECT {listed(schema.names)} FROM {outlet.table.sql}"
+            rows = outlet.site.target.session(outlet.site.namespace).execute(query)
+            self.window.count_as_seen((each.cast(schema) for each in rows), cursors, schema.names)
