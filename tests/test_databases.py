@@ -76,6 +76,7 @@ MYSQL = [
     ("json", """'{"b": 1.10}'""", "string", '{"b": 1.10}'),
     ("varbinary(4)", "x'00ff'", "binary", b"\0\xff"),
     ("datetime(6)", f"'{NAIVE}'", "timestamp_ntz", NAIVE),
+    ("time(6)", "'-100:02:03.000456'", "string", "-100:02:03.000456"),
     ("date", "'9999-12-31'", "date", dt.date(9999, 12, 31)),
 ]
 MYSQL_ONLY = [
@@ -86,7 +87,7 @@ MYSQL_ONLY = [
     ("bit(1)", "1", "boolean", True),
     ("bit(12)", "4095", "decimal(20,0)", 4095),
     ("timestamp(6) null", f"'{NAIVE}'", "timestamp", ZONED),
-    ("time", "'-838:59:59'", "string", "-838:59:59"),
+    ("decimal(6,2) zerofill", "4.2", "decimal(6,2)", Decimal("4.2")),
     ("year", "2026", "smallint", 2026),
     ("enum('a','b')", "'b'", "string", "b"),
     ("uuid", f"'{UUID}'", "string", UUID),
@@ -106,23 +107,27 @@ SQLITE_ONLY = [
     ("date", "'2026-03-01'", "date", dt.date(2026, 3, 1)),
     ("datetime", f"'{NAIVE.isoformat()}'", "timestamp_ntz", NAIVE),
     ("timestamptz", f"'{NAIVE}-07:00'", "timestamp", ZONED),
+    ("real", "0.1 + 0.2", "double", 0.1 + 0.2),
+    ("text", "'a' || char(0) || 'b'", "string", "a\0b"),
+    ("datetime", f"'{NAIVE}-07:00'", "timestamp_ntz", ZONED.replace(tzinfo=None)),
     ("", "1.5", "double", 1.5),
     ("json", "'[1]'", "string", "[1]"),
 ]
 TYPES = {
     "postgresql": POSTGRESQL + POSTGRESQL_ONLY,
     "postgresql odbc": [*POSTGRESQL, ("int[]", "'{1,NULL}'", "string", "[1,null]")],
-    "postgresql sqlalchemy": [POSTGRESQL[at] for at in (1, 2, 4, 5, 6, 7, 8, 10, 12, 13, 14, 15)],
+    "postgresql sqlalchemy": POSTGRESQL,
     "mysql": MYSQL + MYSQL_ONLY,
     "mysql odbc": MYSQL,
     "sqlite": SQLITE + SQLITE_ONLY,
-    "sqlite odbc": SQLITE,
+    "sqlite odbc": SQLITE + SQLITE_ONLY,
 }
 
 
 @pytest.mark.parametrize(("db", "cases"), TYPES.items(), indirect=["db"], ids=list(TYPES))
 def test_every_type_arrives_exact_after_a_row_of_nulls(project, db, cases):
     if db.engine == "postgresql":
+        db.run(f"ALTER DATABASE {db.name} SET datestyle = 'SQL, DMY'")
         db.run("CREATE TYPE mood AS ENUM ('ok')", "CREATE DOMAIN price AS numeric(6,2)")
     columns = ", ".join(f'"c {at}" {case[0]}' for at, case in enumerate(cases))
     db.run(f"CREATE TABLE s (id INT PRIMARY KEY, {columns})", "INSERT INTO s (id) VALUES (1)")
@@ -136,7 +141,7 @@ def test_every_type_arrives_exact_after_a_row_of_nulls(project, db, cases):
     assert counts(project.copy(SOURCE, {"table": "t", "mode": "merge"})) == (0, 0, 0)
 
 
-@on("postgresql", "postgresql odbc")
+@on("postgresql", "postgresql odbc", "postgresql sqlalchemy")
 def test_nullable_jsonb(project, db):
     db.run("CREATE TABLE s (id INT, j jsonb)")
     db.run("""INSERT INTO s VALUES (1, NULL), (2, NULL), (3, '{"k":[1]}'), (4, 'null')""")
@@ -144,7 +149,7 @@ def test_nullable_jsonb(project, db):
     assert [row[1] for row in project.rows()] == [None, None, '{"k": [1]}', "null"]
 
 
-@on("postgresql", "postgresql odbc")
+@on("postgresql", "postgresql odbc", "postgresql sqlalchemy")
 def test_infinite_times_become_null_and_never_the_watermark(project, db):
     db.run("CREATE TABLE s (id INT, at timestamptz, d date, x float8)")
     db.run(
@@ -177,6 +182,7 @@ def test_zero_dates_become_null_and_are_counted(project, db):
         ("postgresql", "numeric", "1e25", "does not fit DECIMAL.38,18."),
         ("postgresql", "numeric", "1 / 3.0", "does not fit DECIMAL.38,18."),
         ("postgresql", "numeric(5,2)", "'NaN'", "'NaN' does not fit"),
+        ("sqlite odbc", "integer", "'abc'", "'abc' does not fit BIGINT"),
         ("sqlite", "integer", "1.5", "'1.5' does not fit BIGINT"),
         ("sqlite", "integer", "'four'", "'four' does not fit BIGINT"),
         ("sqlite", "datetime", "1700000000", "does not fit TIMESTAMP_NTZ"),
@@ -343,6 +349,10 @@ def test_a_dsn_and_a_missing_driver(project, db):
             "odbc": "Driver={ODBC Driver 99 for SQL Server};Server=127.0.0.1;PWD=hunter22",
         },
         other={"type": "database", "url": "oracle+oracledb://u:hunter22@127.0.0.1/x"},
+        mssql={
+            "type": "database",
+            "url": "mssql+pyodbc://u:hunter22@127.0.0.1/x?driver=No+SQL+Server",
+        },
         unset={"type": "database", "url": "${NOT_SET}"},
     )
     result = project.cli(
@@ -352,6 +362,7 @@ def test_a_dsn_and_a_missing_driver(project, db):
     assert details["db"] == "sqlite, 1 table"
     assert "Those defined: erp" in details["typo"]
     assert "apt-get install msodbcsql18" in details["bare"]
+    assert "apt-get install msodbcsql18" in details["mssql"]
     assert "pip install oracledb" in details["other"]
     assert "NOT_SET is not set" in details["unset"]
     assert "hunter22" not in result.stdout
@@ -392,7 +403,7 @@ def test_sql_on_a_database(project, db):
         "get": {
             "type": "sql",
             "connection": "db",
-            "sql": "SELECT v FROM s ORDER BY v",
+            "sql": "UPDATE s SET v = v; SELECT v FROM s ORDER BY v",
             "after": "put",
         },
     }
@@ -404,3 +415,72 @@ def test_sql_on_a_database(project, db):
         {"rows": 2, "first_row": None},
         {"rows": 2, "first_row": {"v": "a';\\"}},
     ]
+
+
+@pytest.mark.parametrize(
+    ("db", "value"),
+    [
+        ("postgresql", "timestamp '294276-01-01'"),
+        ("postgresql odbc", "date '12000-01-01'"),
+        ("postgresql sqlalchemy", "date '0044-03-15 BC'"),
+        ("mysql odbc", "concat('a', char(0 USING utf8mb4), 'b')"),
+    ],
+    indirect=["db"],
+)
+def test_values_that_a_driver_would_garble(project, db, value):
+    with pytest.raises(LakewayError, match="column odd: cannot take"):
+        project.copy({"connection": "db", "query": f"SELECT {value} AS odd"}, WHOLE)
+
+
+@on("postgresql")
+def test_a_column_widens_with_merge_schema(project, db):
+    db.run(
+        "CREATE TABLE s (id INT PRIMARY KEY, n numeric(4,1), at INT)",
+        "INSERT INTO s VALUES (1, 1.5, 1), (2, 1, 2)",
+    )
+    source, to = SOURCE | {"watermark": "at", "deletes": "keys"}, {"table": "t", "mode": "merge"}
+    project.copy(source, to)
+    db.run(
+        "ALTER TABLE s ALTER id TYPE bigint, ALTER n TYPE numeric(9,2)",
+        f"INSERT INTO s VALUES ({2**40}, 0.25, 3)",
+    )
+    with pytest.raises(LakewayError, match="merge_schema lets a column of numbers widen"):
+        project.copy(source, to)
+    assert counts(project.copy(source, to | {"merge_schema": True})) == (1, 0, 0)
+    assert project.rows() == project.stored_rows() == db.rows("s")
+    assert project.types() == {"id": "bigint", "n": "decimal(9,2)", "at": "int"}
+
+
+@on("postgresql")
+def test_a_primary_key_does_not_hold_for_inheriting_tables(project, db):
+    db.run("CREATE TABLE s (id INT PRIMARY KEY, v INT)", "CREATE TABLE c () INHERITS (s)")
+    db.run("INSERT INTO s VALUES (1, 1)", "INSERT INTO c VALUES (1, 2)")
+    with pytest.raises(LakewayError, match="different rows have the key"):
+        project.copy(SOURCE, {"table": "t", "mode": "merge", "key": "id"})
+
+
+@on("mysql")
+def test_an_invisible_key_and_a_mistyped_flag(project, db):
+    db.run(
+        "CREATE TABLE s (id INT INVISIBLE AUTO_INCREMENT PRIMARY KEY, v INT)",
+        "INSERT INTO s VALUES (7)",
+    )
+    project.copy(SOURCE, {"table": "t", "mode": "merge"})
+    assert project.rows() == [(1, 7)]
+    project.connect(db={"type": "database", "url": f"{db.url}?ssl_verify_cert=ja"})
+    assert "neither true nor false" in project.cli("connections", "test", status=1).stdout
+
+
+@on("postgresql", "mysql", "postgresql sqlalchemy")
+def test_a_connection_that_is_cut_during_the_read(project, db):
+    query = {
+        "postgresql": "SELECT CASE WHEN n = 90000 THEN pg_terminate_backend(pg_backend_pid()) END "
+        "FROM generate_series(1, 999999) n",
+        "mysql": "SELECT seq, cut(seq) AS c FROM seq_1_to_999999",
+    }[db.engine]
+    if db.engine == "mysql":
+        body = "BEGIN IF n = 90000 THEN KILL connection_id(); END IF; RETURN n; END"
+        db.run(f"CREATE FUNCTION cut(n INT) RETURNS INT {body}")
+    project.define({"connection": "db", "query": query}, WHOLE)
+    assert "a: connection db: " in project.cli("run", "p", status=1).stderr
+    assert not project.has_table()

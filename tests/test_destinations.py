@@ -269,3 +269,31 @@ def test_mistakes(project, db, to, message):
     add(project, 1)
     with pytest.raises(LakewayError, match=message):
         project.copy(SOURCE, to)
+
+
+@pytest.mark.parametrize(
+    ("db", "definition", "values", "message"),
+    [
+        ("mysql", "(k INT)", "1.7D", "column k: 1.7 would be rounded to 0 decimals"),
+        ("postgresql", "(k DECIMAL(6,2))", "1.239", "1.239 would be rounded to 2 decimals"),
+        ("sqlite", "(k REAL)", "double('NaN')", "would store NaN as NULL"),
+        ("postgresql odbc", "(k TEXT)", "'a\\u0000b'", "NUL character"),
+        ("mysql", "(k VARCHAR(5))", "'a'), ('A'", "takes several of these keys for the same"),
+        ("mysql", "(k INT) ENGINE = MyISAM", "1", "has no transactions"),
+    ],
+    indirect=["db"],
+)
+def test_a_database_may_not_change_values_quietly(project, db, definition, values, message):
+    db.run(f"CREATE TABLE sink {definition}")
+    to = {"connection": "db", "table": "sink", "mode": "merge", "key": "k"}
+    with pytest.raises(LakewayError, match=message):
+        project.copy({"query": f"SELECT * FROM VALUES ({values}) AS v(k)"}, to)
+    assert db.rows("sink") == []
+
+
+@on(*NATIVE)
+def test_a_created_table_tells_keys_and_long_numbers_apart(project, db):
+    to = {"connection": "db", "table": "sink", "mode": "merge", "key": "k", "order_by": "n"}
+    for key, number in [("a", 9), ("a ", 1), ("A", 1), ("a", 10)]:
+        project.copy({"query": f"SELECT '{key}' AS k, CAST({number} AS DECIMAL(20, 0)) AS n"}, to)
+    assert {key: int(number) for key, number in db.rows("sink")} == {"a": 10, "a ": 1, "A": 1}

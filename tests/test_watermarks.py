@@ -122,6 +122,7 @@ def test_zoned_cursors_and_the_hosts_zone(project, db):
         ("BIGINT", [2**62, 2**62 + 2, 2**62 + 1], 1),
         ("DECIMAL(10,3)", [1.001, 1.004, 1.003], 0.001),
         ("DOUBLE PRECISION", [0.1, 16777217.25, 16777217.25], 0),
+        ("DECIMAL(45,2)", [9, 10, 10], 0),
         ("DATE", ["'2026-03-01'", "'2026-03-03'", "'2026-03-02'"], "12h"),
         ("VARCHAR(40)", ["'a'", "'o''b\\'", "'o''b\\'"], 0),
         (
@@ -354,7 +355,7 @@ def test_validate_refuses(project, db, source, to, message):
     ("cursor", "values", "message"),
     [
         ("att", ["x"], "has no column att. Did you mean at?"),
-        ("v", ["9", "10"], "10 comes before 9"),
+        ("v", ["99"], "10 comes before 9"),
         ("v", ["01.03.2026"], "does not sort by time"),
         ("v", ["2026-03-01", "soon"], "'soon' is not a time"),
     ],
@@ -389,3 +390,20 @@ def test_a_primary_key_that_sqlite_lets_be_null_twice(project, db):
     create(db, ("NULL", "09:00:00"), ("NULL", "10:00:00"))
     with pytest.raises(LakewayError, match="id = NULL"):
         project.copy(TABLE, MERGE)
+
+
+@on("mysql")
+def test_text_is_compared_by_the_sources_collation(project, db):
+    create(db, time="VARCHAR(9)")
+    for number, text in enumerate(["a", "B", "c", "C", "D"]):
+        db.run(f"INSERT INTO orders VALUES ({number}, '{text}', 'v')")
+        assert [project.copy(TABLE)["rows"] for _ in range(2)] == [1, 0]
+
+
+@on("postgresql")
+@pytest.mark.parametrize("join", ["RIGHT JOIN two ON n = o.id", "CROSS JOIN two"])
+def test_a_condition_before_a_join(project, db, join):
+    create(db, (1, "10:00:00"))
+    db.run("CREATE TABLE two AS SELECT generate_series(1, 2) AS n")
+    sql = f"SELECT n, o.at FROM orders o JOIN orders b ON o.at >= @highwatermark {join}"
+    assert [project.copy(query("") | {"query": sql})["rows"] for _ in range(2)] == [2, 0]

@@ -48,7 +48,7 @@ class Sql(Activity):
         from lakeway.connectors.databases.scripts import run_script
 
         with lakehouse.connections.database(connection, writes=True) as database:
-            cursor = run_script(database, render_sql(self.sql, lakehouse.scope, database.dialect))
-            count, first_row = database.outcome(cursor)
+            script = render_sql(self.sql, lakehouse.scope, database.dialect)
+            count, first_row = run_script(database, script)
             database.commit()
         return {"rows": count, "first_row": first_row}

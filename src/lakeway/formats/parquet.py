@@ -13,6 +13,7 @@ from lakeway.sql.types import storage_type
 
 # Smaller files are rewritten, which checks every page and joins them into fewer.
 MIN_SIZE_TO_ADOPT = 4 << 20
+_SAMPLE_ROWS = 128
 _PORTABLE_CODECS = {"UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD"}
 
 
@@ -51,6 +52,9 @@ def _batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_pylist([], file.schema_arrow)
         return
     size = sum(footer.row_group(index).total_byte_size for index in range(footer.num_row_groups))
+    if footer.num_rows > _SAMPLE_ROWS * 16:  # Values that repeat take much more room in memory.
+        sample = next(file.iter_batches(_SAMPLE_ROWS, use_threads=False))
+        size = max(size, sample.nbytes * footer.num_rows // len(sample))
     rows = min(max(1, BLOCK_SIZE * footer.num_rows // max(size, 1)), 1 << 17)
     yield from file.iter_batches(rows, use_threads=size > BLOCK_SIZE)
 

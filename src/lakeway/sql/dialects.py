@@ -177,7 +177,8 @@ class MySql(Dialect):
     nests_queries = True
     type_names = Dialect.type_names | {
         "STRING": "LONGTEXT CHARACTER SET utf8mb4",
-        "KEY": "VARCHAR(255) CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+        "KEY": "VARCHAR(255) CHARACTER SET utf8mb4"  # MySQL and MariaDB each read one comment.
+        " /*!80017 COLLATE utf8mb4_0900_bin */ /*M!100202 COLLATE utf8mb4_nopad_bin */",
         "FLOAT": "FLOAT",
         "TIMESTAMP": "DATETIME(6)",
         "TIMESTAMP_NTZ": "DATETIME(6)",
@@ -215,7 +216,8 @@ class Sqlite(Dialect):
         return "TEXT" if is_long else super().type_name(type_)
 
     def typed(self, value: Any, type_: pa.DataType) -> str:
-        return self.literal(value)
+        is_text = isinstance(value, Decimal) and self.type_name(type_) == "TEXT"
+        return self.literal(f"{value:f}" if is_text else value)
 
     def _time(self, time: dt.datetime) -> str:
         return self._string(time.isoformat(" "))

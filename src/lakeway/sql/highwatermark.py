@@ -15,7 +15,8 @@ PLACEHOLDER = re.compile(r"@highwatermark\b", re.IGNORECASE)
 _BEFORE = {"WHERE", "AND", "OR", "ON", "HAVING", "QUALIFY"}
 _AFTER = {
     *("AND", "OR", "ORDER", "GROUP", "LIMIT", "UNION", "EXCEPT", "INTERSECT", "OFFSET", "FETCH"),
-    *("FOR", "OPTION", "WINDOW", "HAVING", "QUALIFY", "WHERE", "JOIN", "LEFT", "INNER", ";"),
+    *("FOR", "OPTION", "WINDOW", "HAVING", "QUALIFY", "WHERE", ";"),
+    *("JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", "OUTER", "STRAIGHT_JOIN"),
 }
 _NOT_PLAIN = {"NOT", "BETWEEN", "CASE", "WHEN", "THEN", "END", "SELECT", "IS", ",", "!"}
 

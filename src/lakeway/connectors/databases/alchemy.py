@@ -1,6 +1,8 @@
 """Any other database that SQLAlchemy knows, such as SQL Server or Oracle."""
 
 import datetime as dt
+import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -9,21 +11,29 @@ import pyarrow as pa
 import sqlalchemy
 from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
 
-from lakeway.connectors.databases.base import Database, Table
+from lakeway.connectors.databases.base import Table
 from lakeway.connectors.databases.columns import Column, arrow_type, decimal_column
-from lakeway.connectors.databases.described import described_column, teach_sql_server_types
+from lakeway.connectors.databases.described import (
+    described_column,
+    require_driver,
+    teach_sql_server_types,
+)
+from lakeway.connectors.databases.generic import GenericDatabase
 from lakeway.connectors.databases.urls import with_safe_password
 from lakeway.core.errors import LakewayError
 from lakeway.sql.dialects import dialect_of
 from lakeway.sql.types import TIMESTAMP
 
+# Or the pool prints a traceback for each connection that the server has dropped.
+logging.getLogger("sqlalchemy.pool").addHandler(logging.NullHandler())
+
 _PLACEHOLDERS = {"format": "%s", "pyformat": "%s", "numeric": ":{}", "named": ":{}"}
 
 
-class Alchemy(Database):
+class Alchemy(GenericDatabase):
     """SQLAlchemy connects and reads the catalog. Rows come straight from the driver."""
 
-    driver_errors: tuple[type[Exception], ...] = (SQLAlchemyError, ValueError)
+    driver_errors: tuple[type[Exception], ...] = (SQLAlchemyError, ValueError, OSError)
 
     def _connect(self) -> Any:
         url = with_safe_password(self.address.url)
@@ -40,13 +50,21 @@ class Alchemy(Database):
         self.driver_errors = (*self.driver_errors, engine.dialect.loaded_dbapi.Error)
         self.dialect = dialect_of(engine.dialect.name)
         self.placeholder = _PLACEHOLDERS.get(engine.dialect.paramstyle, "?")
-        self._wrapped = engine.connect()
+        try:
+            self._wrapped = engine.connect()
+        except TypeError as error:
+            raise LakewayError(str(error), remedy="Check the URL's parameters.") from None
+        except SQLAlchemyError as error:
+            require_driver(error, url)
+            raise
         self._inspector = sqlalchemy.inspect(self._wrapped)
         self.default_schema = self._inspector.default_schema_name or ""
         self._reflected: dict[str, Any] = {}
         self._wrapped.rollback()  # A transaction must begin with its settings.
         if engine.dialect.driver == "pyodbc":
-            teach_sql_server_types(self._wrapped.connection)
+            teach_sql_server_types(
+                self._wrapped.connection, cuts_nanoseconds=self.address.cuts_nanoseconds
+            )
         return self._wrapped.connection
 
     def close(self) -> None:
@@ -54,7 +72,9 @@ class Alchemy(Database):
             self._wrapped.close()
 
     def _message(self, error: Exception) -> str:
-        return str(getattr(error, "orig", None) or error)
+        own = getattr(error, "orig", None) or error
+        said = own.args[-1] if own.args else own
+        return str(said.get("M", said) if isinstance(said, dict) else own)  # pg8000 gives fields.
 
     def tables(self) -> list[Table]:
         inspector = self._inspector
@@ -83,14 +103,11 @@ class Alchemy(Database):
         dialect = self._wrapped.dialect
         return dialect.denormalize_name(name) if dialect.requires_name_normalize else name
 
-    def _columns(self, cursor: Any, query: str) -> list[Column]:
-        cuts = self.address.cuts_nanoseconds
-        return [
-            described_column(each, cuts_nanoseconds=cuts)
-            if isinstance(each[1], type)
-            else _reflected_column(each[0], self._reflected.get(each[0].lower()))
-            for each in cursor.description
-        ]
+    def _described(self, description: Sequence[Any]) -> Column:
+        name, cuts = description[0], self.address.cuts_nanoseconds
+        if isinstance(description[1], type):
+            return described_column(description, self.dialect, cuts_nanoseconds=cuts)
+        return _reflected_column(name, self._reflected.get(name.lower()))
 
 
 def _reflected_column(name: str, type_: Any) -> Column:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from lakeway.connectors.databases.columns import Column, as_type, from_python
+from lakeway.connectors.databases.columns import Column, Oddity, as_type, from_python
 from lakeway.connectors.databases.sessions import opening_statements
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, one_line
@@ -22,7 +22,7 @@ CONNECT_SECONDS = 15
 CONNECT_REMEDY = "Check the address, the user and the password, and that the server is up."
 _MAX_FETCH = 200_000  # values at a time
 
-_REMARKS = Column("", pa.string())  # lists the positions of a row's odd values
+_REMARKS = Column("", pa.string())  # lists the numbers of a row's oddities
 
 Fetching = Generator[list[pa.Array], None, None]
 
@@ -46,6 +46,8 @@ class Database(ABC):
     dialect: Dialect
     default_schema = ""
     placeholder = "?"
+    knows_its_keys = True  # Whether no two rows can have the primary key that it reports.
+    carries_nul = True  # in text
     driver_errors: tuple[type[Exception], ...] = ()
 
     def __init__(self, address: Address) -> None:
@@ -109,9 +111,16 @@ class Database(ABC):
             return list(self.execute(query).fetchall())
 
     def outcome(self, cursor: Any) -> tuple[int, dict[str, Any] | None]:
-        """How many rows a statement changed or gave, and the first that it gave."""
-        if cursor is None or cursor.description is None:
-            return max(getattr(cursor, "rowcount", 0), 0), None
+        """How many rows a script's last statement changed or gave, and the first that it gave."""
+        with self.errors():  # Its errors come only as its results are read.
+            found = self._one_outcome(cursor)
+            while hasattr(cursor, "nextset") and cursor.nextset():
+                found = self._one_outcome(cursor)
+        return found
+
+    def _one_outcome(self, cursor: Any) -> tuple[int, dict[str, Any] | None]:
+        if cursor.description is None:
+            return max(cursor.rowcount, 0), None
         count, first = 0, None
         columns = self._columns(cursor, "")
         for arrays in self._fetch_from(cursor, columns):
@@ -185,10 +194,10 @@ class Database(ABC):
 
     def _selection(self, query: str, columns: Sequence[Column]) -> str:
         """With the remarks last, if some values may be odd."""
-        if not any(each.sql or each.oddity for each in columns):
+        if not any(each.sql or each.oddities for each in columns):
             return query
         items = [each.sql or self.dialect.quote(each.name) for each in columns]
-        if odd := {at: each.oddity.condition for at, each in enumerate(columns) if each.oddity}:
+        if odd := {at: each.condition for at, (_, each) in enumerate(_oddities(columns))}:
             marks = ", ".join(f"CASE WHEN {test} THEN '{at}' END" for at, test in odd.items())
             items.append(f"CASE WHEN {' OR '.join(odd.values())} THEN concat_ws(',', {marks}) END")
         named = (f"{item} AS c{at}" for at, item in enumerate(items))
@@ -206,15 +215,15 @@ class Database(ABC):
                 count = max(1, min(BLOCK_SIZE * len(rows) // size, _MAX_FETCH // len(arrays)))
                 yield arrays
 
-    def _from_python(self, values: Sequence[Any], type_: pa.DataType | None) -> pa.Array:
-        return from_python(values, type_)
+    def _from_python(self, values: Sequence[Any], column: Column) -> pa.Array:
+        return from_python(values, column.type)
 
     def _convert(self, values: Sequence[Any] | pa.Array, column: Column) -> pa.Array:
         try:
-            raw = values if isinstance(values, pa.Array) else self._from_python(values, column.type)
+            raw = values if isinstance(values, pa.Array) else self._from_python(values, column)
             return as_type(raw, column.type)
         except (LakewayError, pa.ArrowException, UnicodeError) as error:
-            declare = "Declare another type for it under `columns`, such as STRING, or c"
+            declare = "Declare another type for it under `columns`, such as STRING or DOUBLE, or c"
             raise LakewayError(
                 str(error),
                 place=f"column {column.name}",
@@ -223,9 +232,12 @@ class Database(ABC):
 
     def _count_oddities(self, remarks: pa.Array, columns: Sequence[Column]) -> None:
         for found in remarks.drop_null().value_counts().to_pylist():
-            for column in (columns[int(at)] for at in found["values"].split(",")):
-                assert column.oddity
-                if remedy := column.oddity.remedy:
-                    cause = f"Delta cannot hold {column.oddity.noun}"
-                    raise LakewayError(cause, place=f"column {column.name}", remedy=remedy)
-                self._nulled[column.name, column.oddity.noun] += found["counts"]
+            for name, oddity in (_oddities(columns)[int(at)] for at in found["values"].split(",")):
+                if oddity.remedy:
+                    cause = f"cannot take {oddity.noun}"
+                    raise LakewayError(cause, place=f"column {name}", remedy=oddity.remedy)
+                self._nulled[name, oddity.noun] += found["counts"]
+
+
+def _oddities(columns: Sequence[Column]) -> list[tuple[str, Oddity]]:
+    return [(column.name, oddity) for column in columns for oddity in column.oddities]

@@ -43,17 +43,18 @@ class Column:
     name: str
     type: pa.DataType | None  # None if only the values can tell
     sql: str | None = None  # what to select, if not the column as it is
-    oddity: Oddity | None = None
+    oddities: tuple[Oddity, ...] = ()
     may_be_text: bool = False  # if the user declares another type
+    is_decimal: bool = False  # there, whatever it becomes
 
 
 def decimal_column(name: str, precision: int | None, scale: int | None) -> Column:
     """One that is wider than Delta's decimals arrives as text, with every digit."""
     if not precision or scale is None:
-        return Column(name, OPEN_DECIMAL, may_be_text=True)
+        return Column(name, OPEN_DECIMAL, may_be_text=True, is_decimal=True)
     digits = max(precision - min(scale, 0), scale)
     type_ = pa.decimal128(digits, max(scale, 0)) if digits <= MAX_PRECISION else pa.string()
-    return Column(name, type_, may_be_text=True)
+    return Column(name, type_, may_be_text=True, is_decimal=True)
 
 
 def arrow_type(python_type: type) -> pa.DataType:

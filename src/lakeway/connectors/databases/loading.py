@@ -7,11 +7,13 @@ from typing import Any
 from uuid import uuid4
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from lakeway.connectors.databases.base import Database
+from lakeway.connectors.databases.base import Database, Table
 from lakeway.connectors.databases.catalog import find_table, split_table_name
+from lakeway.connectors.databases.columns import OPEN_DECIMAL
 from lakeway.core.errors import LakewayError
-from lakeway.core.wording import listing
+from lakeway.core.wording import counted, excerpt, listing
 from lakeway.formats.export import json_texts, python_values
 from lakeway.sql.types import TIMESTAMP_NTZ, is_list
 
@@ -23,7 +25,7 @@ class DatabaseTable:
     database: Database
     sql: str
     schema: pa.Schema  # of the rows, with the names that the table has for their columns
-    arrays: set[str]  # the columns that the table stores as arrays, and not as JSON
+    own_types: dict[str, pa.DataType | None]
     _with_nulls: set[str] = field(default_factory=set)
 
     @classmethod
@@ -39,6 +41,8 @@ class DatabaseTable:
 
         table = find_table(database, written, database.tables())
         sql = dialect.quote(*(table[:2] if table else split_table_name(written)))
+        if table and dialect.name == "mysql":
+            _require_transactions(database, table)
         if table is None:
             unique = [f"UNIQUE ({', '.join(map(dialect.quote, key))})"] if key else []
             database.execute(
@@ -55,8 +59,7 @@ class DatabaseTable:
         for column in new:
             database.execute(f"ALTER TABLE {sql} ADD {definition(column)}")
         named = [column.with_name(own.get(column.name.lower(), column).name) for column in schema]
-        arrays = {each.name for each in own.values() if each.type and is_list(each.type)}
-        return cls(database, sql, pa.schema(named), arrays)
+        return cls(database, sql, pa.schema(named), {each.name: each.type for each in own.values()})
 
     def clear(self) -> int:
         return self._count(f"DELETE FROM {self.sql}")
@@ -81,6 +84,16 @@ class DatabaseTable:
         key, order_by = ([own[name.lower()] for name in names] for names in (key, order_by))
         stage, columns = self._create_stage(), self._listed()
         self.append(batches, stage)
+        keys = self._listed("", key)
+        for row in self.database.rows(
+            f"SELECT {keys} FROM {stage} GROUP BY {keys} HAVING count(*) > 1"
+        )[:1]:
+            shown = listing(
+                excerpt(each.decode(errors="replace") if type(each) is bytes else each)
+                for each in row
+            )
+            cause = f"{self.sql} takes several of these keys for the same, {shown}"
+            raise LakewayError(cause, remedy="Check its collation and its types.")
         same_key = " AND ".join(self._same(name, name in self._with_nulls) for name in key)
         others = [name for name in self.schema.names if name not in key]
         updated = self._count(self._update(stage, same_key, others, order_by)) if others else 0
@@ -107,6 +120,8 @@ class DatabaseTable:
         is_due = "1 = 1"
         for name in reversed(order_by):
             new, old = f"s.{quote(name)}", f"t.{quote(name)}"
+            if dialect == "sqlite" and pa.types.is_decimal(self.schema.field(name).type):
+                new, old = f"({new} + 0)", f"({old} + 0)"  # A long one is stored as text.
             is_later = f"{new} > {old} OR ({old} IS NULL AND {new} IS NOT NULL)"
             is_due = f"({is_later} OR ({self._same(name, True)} AND {is_due}))"
         own = "t." if dialect == "mysql" else ""
@@ -148,10 +163,37 @@ class DatabaseTable:
     def _count(self, statement: str) -> int:
         return max(int(self.database.execute(statement).rowcount), 0)
 
+    def _would_change(self, column: pa.Array, own: pa.DataType | None) -> str | None:
+        """What the database or its driver would do to one of these values without a word."""
+        types, type_, is_sqlite = pa.types, column.type, self.database.dialect.name == "sqlite"
+        if type_ == pa.string() and not self.database.carries_nul:
+            return (
+                "text with a NUL character cannot be written"
+                if pc.match_substring(column, "\0").true_count
+                else None
+            )
+        if is_sqlite:
+            has_nan = types.is_floating(type_) and pc.is_nan(column).true_count
+            return "SQLite would store NaN as NULL" if has_nan else None
+        is_exact = (
+            own is not None
+            and own != OPEN_DECIMAL
+            and (types.is_integer(own) or types.is_decimal(own))
+        )
+        scale = getattr(own, "scale", 0)
+        # A double that goes into a decimal is meant to be rounded.
+        if is_exact and (types.is_decimal(type_) or (types.is_floating(type_) and not scale)):
+            is_rounded = pc.not_equal(pc.round(column, scale, "towards_zero"), column)
+            for value in column.filter(is_rounded)[:1].to_pylist():
+                return f"{value} would be rounded to {counted(scale, 'decimal')}"
+        return None
+
     def _parameters(self, name: str, column: pa.Array) -> list[Any]:
-        if column.type.num_fields and name not in self.arrays:
+        dialect, type_, own = self.database.dialect.name, column.type, self.own_types.get(name)
+        if problem := self._would_change(column, own):
+            raise LakewayError(problem, place=f"column {name}", remedy="Convert it in a query.")
+        if type_.num_fields and not (own and is_list(own)):
             return python_values(json_texts(column))
-        dialect, type_ = self.database.dialect.name, column.type
         if pa.types.is_timestamp(type_) and dialect != "sqlite":
             column = column.cast(TIMESTAMP_NTZ)  # Sessions that write are in UTC.
         values = python_values(column)
@@ -164,3 +206,13 @@ class DatabaseTable:
                 for each in values
             ]
         return values
+
+
+def _require_transactions(database: Database, table: Table) -> None:
+    schema, name = map(database.dialect.literal, table[:2])
+    query = f"""
+        SELECT 1 FROM information_schema.tables JOIN information_schema.engines USING (engine)
+        WHERE table_schema = {schema} AND table_name = {name} AND transactions = 'NO'"""
+    if database.rows(query):
+        cause = f"{table.name} has no transactions, so a failure would leave it half written"
+        raise LakewayError(cause, remedy="Change its engine to InnoDB.")

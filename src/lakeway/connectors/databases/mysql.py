@@ -1,5 +1,6 @@
 """MySQL and MariaDB."""
 
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -19,6 +20,7 @@ from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ
 
 _PARAMETERS = ("user", "password", "unix_socket", "charset", "ssl_ca", "ssl_cert", "ssl_key")
 _FLAGS = ("ssl_verify_cert", "ssl_verify_identity", "ssl_disabled")
+_SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _BINARY_CHARSET = 63
 _INTEGERS = {  # signed, and unsigned
     FIELD_TYPE.TINY: (pa.int8(), pa.int16()),
@@ -55,7 +57,10 @@ class MySql(Database):
         for name in given.keys() - {*_PARAMETERS, *_FLAGS}:
             remedy = suggest(name, _PARAMETERS + _FLAGS)
             raise UsageError(f"the URL has the unknown parameter {name}", remedy=remedy)
-        given |= {name: given[name].lower() in ("true", "1") for name in given.keys() & _FLAGS}
+        for name in given.keys() & _FLAGS:
+            if given[name].lower() not in _SWITCHES:
+                raise UsageError(f"the URL's {name} is neither true nor false")
+            given[name] = _SWITCHES[given[name].lower()]
         self.default_schema = unquote(url.path.lstrip("/"))
         options = {
             "user": unquote(url.username or ""),
@@ -74,6 +79,11 @@ class MySql(Database):
             **options,
         )
 
+    def close(self) -> None:
+        if unread := self._connection._result:  # The driver would read all the rest of it first.
+            unread.unbuffered_active = False
+        super().close()
+
     def _message(self, error: Exception) -> str:
         return str(error.args[-1] if error.args else error)
 
@@ -88,21 +98,30 @@ class MySql(Database):
         keys = self.rows(f"SHOW KEYS FROM {name} WHERE Key_name = 'PRIMARY'")
         return [row[4].decode() for row in keys]
 
+    def select_all(self, table: Table) -> str:
+        """* would leave out INVISIBLE columns, such as a generated primary key."""
+        name = self.dialect.quote(table.schema, table.name)
+        columns = (
+            self.dialect.quote(row[0].decode()) for row in self.rows(f"SHOW COLUMNS FROM {name}")
+        )
+        return f"SELECT {', '.join(columns)} FROM {name}"
+
     def _columns(self, cursor: Any, query: str) -> list[Column]:
         # The public description leaves out the sign and the character set.
         return [mysql_types.exact(self._column(field)) for field in cursor._result.fields]
 
     def _column(self, field: Any) -> Column:
         name, kind, is_unsigned = field.name, field.type_code, bool(field.flags & FLAG.UNSIGNED)
+        unpadded = f"{self.dialect.quote(name)} + 0" if field.flags & FLAG.ZEROFILL else None
         if kind in (FIELD_TYPE.DECIMAL, FIELD_TYPE.NEWDECIMAL):
             digits = field.length - bool(field.scale) - (not is_unsigned)  # less point and sign
-            return decimal_column(name, digits, field.scale)
+            return replace(decimal_column(name, digits, field.scale), sql=unpadded)
         if kind in _INTEGERS:
-            padded = field.flags & FLAG.ZEROFILL
-            sql = f"CAST({self.dialect.quote(name)} AS UNSIGNED)" if padded else None
-            return Column(name, _INTEGERS[kind][is_unsigned], sql)
+            return Column(name, _INTEGERS[kind][is_unsigned], unpadded)
         if kind == FIELD_TYPE.BIT:
             type_ = pa.bool_() if field.length == 1 else mysql_types.UNSIGNED_BIGINT
             return Column(name, type_, f"CAST({self.dialect.quote(name)} AS UNSIGNED)")
         is_binary = field.charsetnr == _BINARY_CHARSET
+        if is_binary and not field.length:
+            return Column(name, None)  # A plain NULL.
         return Column(name, _OTHERS.get(kind, pa.binary() if is_binary else pa.string()))

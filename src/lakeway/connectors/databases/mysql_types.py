@@ -17,6 +17,6 @@ def exact(column: Column) -> Column:
     if column.type is not None and pa.types.is_temporal(column.type):
         is_zero = f"({sql} IS NOT NULL AND coalesce(month({sql}) * day({sql}), 0) = 0)"
         return replace(
-            column, sql=f"if({is_zero}, NULL, {sql})", oddity=Oddity(is_zero, "zero date")
+            column, sql=f"if({is_zero}, NULL, {sql})", oddities=(Oddity(is_zero, "zero date"),)
         )
     return column

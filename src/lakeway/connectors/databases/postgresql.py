@@ -15,6 +15,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from lakeway.connectors.databases import postgresql_types
 from lakeway.connectors.databases.base import CONNECT_SECONDS, Database, Fetching, Table
 from lakeway.connectors.databases.columns import Column
+from lakeway.connectors.databases.sessions import opening_statements
 from lakeway.connectors.databases.urls import with_safe_password
 from lakeway.core.threads import ahead
 from lakeway.sql import dialects
@@ -28,6 +29,7 @@ _TABLES = """
 
 class PostgreSql(Database):
     dialect = dialects.PostgreSql()
+    carries_nul = False
     driver_errors = (psycopg.Error, adbc.Error, pa.ArrowException, OSError)
 
     def _connect(self) -> Any:
@@ -59,6 +61,8 @@ class PostgreSql(Database):
             SELECT attname FROM pg_constraint
             JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)
             WHERE conrelid = {name}::regclass AND contype = 'p'
+              AND NOT EXISTS (  -- It would not hold for the tables that inherit from this.
+                SELECT FROM pg_class WHERE oid = conrelid AND relhassubclass AND relkind = 'r')
             ORDER BY array_position(conkey, attnum)"""
         return [column for (column,) in self.rows(query)]
 
@@ -98,11 +102,7 @@ class PostgreSql(Database):
             adbc.AdbcConnection(database)
         )
         with adbc.AdbcStatement(connection) as statement:
-            for sql in (
-                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-                "SET LOCAL intervalstyle = 'iso_8601'",
-                "SET LOCAL datestyle = 'ISO'",
-            ):
+            for sql in ["BEGIN", *opening_statements(self.dialect, writes=False)]:
                 statement.set_sql_query(sql)
                 statement.execute_update()
         return connection

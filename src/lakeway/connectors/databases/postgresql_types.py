@@ -8,6 +8,9 @@ from lakeway.connectors.databases.columns import Column, Oddity, decimal_column
 from lakeway.sql.dialects import PostgreSql
 from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ, list_of
 
+ARROW_YEARS = ("4713-01-01 BC", "290000-01-01")
+PYTHON_YEARS = ("0001-01-01", "10000-01-01")
+
 _AS_THEY_ARE = {
     "boolean": pa.bool_(),
     "smallint": pa.int16(),
@@ -25,7 +28,13 @@ _AS_THEY_ARE = {
 }
 
 
-def column(name: str, type_name: str, precision: int | None, scale: int | None) -> Column:
+def column(
+    name: str,
+    type_name: str,
+    precision: int | None,
+    scale: int | None,
+    years: tuple[str, str] = ARROW_YEARS,
+) -> Column:
     """Types that Delta lacks, such as uuid, json and interval, arrive as PostgreSQL's own text."""
     sql = PostgreSql().quote(name)
     simple = type_name.removesuffix("[]")
@@ -41,15 +50,19 @@ def column(name: str, type_name: str, precision: int | None, scale: int | None) 
     else:
         found = Column(name, pa.string(), f"{sql}::text{brackets}")
     is_time = pa.types.is_temporal(found.type)
+    if is_time and not brackets:
+        fits = f"({sql} >= '{years[0]}' AND {sql} < '{years[1]}')"
+        remedy = f"Select {sql}::text in a query."
+        far = Oddity(f"(NOT {fits} AND isfinite({sql}))", "a time that far from ours", remedy)
+        oddities = (Oddity(f"NOT isfinite({sql})", "infinite time"), far)
+        return replace(found, sql=f"CASE WHEN {fits} THEN {sql} END", oddities=oddities)
     if not brackets:
-        finite = f"CASE WHEN isfinite({sql}) THEN {sql} END"
-        oddity = Oddity(f"NOT isfinite({sql})", "infinite time")
-        return replace(found, sql=finite, oddity=oddity) if is_time else found
+        return found
     odd = f"array_ndims({sql}) > 1" + (f" OR {sql} && '{{infinity,-infinity}}'" if is_time else "")
     noun = "an array with several dimensions" + (" or an infinite time" if is_time else "")
     return Column(
         name,
         list_of(found.type),
         f"CASE WHEN {odd} THEN NULL ELSE {found.sql or sql} END",
-        Oddity(odd, noun, f"Select to_json({sql}) in a query."),
+        (Oddity(odd, noun, f"Select to_json({sql}) in a query."),),
     )

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from lakeway.connectors.databases.columns import Column
+from lakeway.connectors.databases.columns import OPEN_DECIMAL, Column
 from lakeway.core.errors import LakewayError
 from lakeway.sql.dialects import Dialect
 from lakeway.sql.highwatermark import Binding, bind, has_placeholder
@@ -79,7 +79,12 @@ class Selection:
         type_: Any = types[path[0]]
         for name in path[1:]:
             type_ = type_.field(name).type
-        return self.database.dialect.quote(*path), type_
+        is_decimal = any(each.is_decimal for each in self.columns if each.name == path[0])
+        return self.database.dialect.quote(*path), OPEN_DECIMAL if is_decimal else type_
+
+    @property
+    def sorts_as_text(self) -> bool:
+        return not self._can_filter or self._cursor[1] in (None, pa.string())
 
     def _at_least(self, least: Any, cursor: str, bound: str) -> str:
         dialect, conditions = self.database.dialect, [f"{cursor} >= {bound}", f"{cursor} IS NULL"]

@@ -4,7 +4,12 @@ from lakeway.sql.dialects import Dialect
 
 _MYSQL = "SET time_zone = '+00:00', net_write_timeout = 3600"
 _TO_READ = {
-    "postgresql": ["SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"],
+    "postgresql": [
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        "SET LOCAL datestyle = 'ISO'",
+        "SET LOCAL intervalstyle = 'iso_8601'",
+        "SET LOCAL extra_float_digits = 3",
+    ],
     "mysql": [
         _MYSQL,
         "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",

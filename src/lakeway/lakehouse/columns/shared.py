@@ -19,6 +19,7 @@ class ReadAgainError(Exception):
 class Learning:
     format: FileFormat
     adds_fields: bool  # to the table's own structs
+    widens: bool = False
     lock: RLock = field(default_factory=RLock)  # held for every change to a column
     revision: int = 0
     column_count: int = 0

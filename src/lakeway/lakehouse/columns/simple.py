@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import Typing
 from lakeway.formats.cells.arrays import Mask, as_mask, matches, only
-from lakeway.formats.cells.parse import Parsed, parse
+from lakeway.formats.cells.parse import Parsed, is_number, parse
 from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.formats.json.values import JSON_TEXT
 from lakeway.lakehouse.columns.cell_reader import CellReader
@@ -74,13 +74,19 @@ class Simple:
         target = self._given_type
         if target is None and self.reader.type is not None:  # as a folder's name gave it
             return self._read(stored.cast(pa.string()), origin)
-        if target is None:
+        if target is None or self._may_widen(target, stored.type):
             target = self._widen(stored.type, origin)
         if widens_to(stored.type, target):
             return Converted(stored.cast(target), misfits)
         if stored.type == pa.string() or self._casts:
             return self._read(values.cast(pa.string()) if self._casts else stored, origin)
         raise mismatch(self._path, origin, stored.type, target)
+
+    def _may_widen(self, own: pa.DataType, arriving: pa.DataType) -> bool:
+        if not self._learning.widens or self._casts or "." in self._path:
+            return False
+        is_same_family = pa.types.is_floating(own) == pa.types.is_floating(arriving)
+        return is_number(own) and is_number(arriving) and is_same_family
 
     def _widen(self, type_: pa.DataType, origin: Origin) -> pa.DataType:
         with self._learning.lock:
@@ -118,7 +124,8 @@ def mismatch(path: str, origin: Origin, found: pa.DataType, expected: pa.DataTyp
         f"column {path} is {type_name(storage_type(found))} here, "
         f"but {type_name(expected)} in the table or an earlier file",
         place=origin.file,
-        remedy="To convert it, declare its type in `columns` (--column), or CAST it in COPY INTO.",
+        remedy="To convert it, declare the table's type in `columns` (--column), or CAST it. "
+        "In a copy, merge_schema lets a column of numbers widen.",
     )
 
 

@@ -31,6 +31,7 @@ class Evolution:
     adds: bool
     omits: bool
     remedy: str = MERGE_SCHEMA_REMEDY
+    widens: bool = False  # a column of numbers, for a typed source
     tolerates: frozenset[str] = frozenset()  # new columns, by their lower-case names
 
 
@@ -43,7 +44,7 @@ class TableColumns:
         format_: FileFormat,
         evolution: Evolution,
     ) -> None:
-        self._learning = Learning(format_, evolution.adds)
+        self._learning = Learning(format_, evolution.adds, evolution.widens)
         self._root = Column("", None, self._learning)
         self._evolution = evolution
         self._existing = {field.name.lower(): field for field in existing}

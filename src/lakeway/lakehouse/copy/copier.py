@@ -119,7 +119,9 @@ class _Copier:
             return Batch(outlet.columns, [], 0)
         known = {name.lower() for name in [*outlet.columns.names, *settings.columns]}
         told = {name: type_ for name, type_ in spool.types.items() if name.lower() not in known}
-        stager = Stager(outlet, settings.model_copy(update={"columns": told | settings.columns}))
+        stager = _RowStager(
+            outlet, settings.model_copy(update={"columns": told | settings.columns})
+        )
         staged = stager.stage(spool.format, spool.files)
         if not staged.loaded:
             raise LakewayError(
@@ -131,7 +133,11 @@ class _Copier:
         if staged.bad_rows and settings.on_bad_rows == "quarantine":
             quarantine(outlet.site.target, outlet.table, staged.bad_rows, lines_stay=False)
         key = {name.lower() for name in outlet.to.key or ()}
-        is_primary = bool(key) and key == set(map(str.lower, self.reader.primary_key))
+        is_primary = (
+            self.reader.enforces_primary_key
+            and bool(key)
+            and key == set(map(str.lower, self.reader.primary_key))
+        )
         is_converted = not key.isdisjoint(map(str.lower, settings.columns))  # 01 and 1 may meet.
         return replace(
             stager.batch(staged, spool.format), has_distinct_keys=is_primary and not is_converted
@@ -154,9 +160,14 @@ class _Copier:
         return stager.stage(spool.format, spool.files).paths
 
 
+class _RowStager(Stager):
+    def evolution(self, format_: FileFormat) -> Evolution:
+        return replace(super().evolution(format_), widens=self.outlet.to.merge_schema)
+
+
 class _KeyStager(Stager):
     def evolution(self, format_: FileFormat) -> Evolution:
-        return Evolution(adds=True, omits=True)
+        return Evolution(adds=True, omits=True, widens=True)
 
 
 def _require_no_other_source(outlet: Outlet, increment: Increment | None) -> None:

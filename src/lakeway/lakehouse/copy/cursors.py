@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,6 +23,7 @@ from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ, type_name
 
 TIMES = ("timestamp", "timestamp_ntz", "date")
 EPOCH_MICROSECONDS = {"epoch_seconds": 10**6, "epoch_millis": 10**3}
+_ANY_NUMBER = pa.decimal256(76, 24)
 _ISO = r"\d{4}-\d\d-\d\d([t ].*)?"
 
 
@@ -54,6 +56,15 @@ class CursorReader:
         self.kind = kind
         return values
 
+    def inside(self, values: pa.Array | None, count: int, least: Any) -> Mask:
+        """Which rows a read from `least` finds. Only the source can tell that for its own text."""
+        is_collated = self.kind == "text" and self.is_sorted_as_text
+        return (
+            np.ones(count, bool)
+            if values is None or least is None or is_collated
+            else at_least(values, least)
+        )
+
     def _typed(self, values: pa.Array) -> tuple[str, pa.Array]:
         type_ = values.type
         if is_number(type_) and self.format in EPOCH_MICROSECONDS:
@@ -72,13 +83,14 @@ class CursorReader:
         has_pattern = self.format and self.format not in EPOCH_MICROSECONDS
         if has_pattern or matches(given[:1], _ISO).any():
             return self._times(texts, (from_java(str(self.format)),) if has_pattern else ())
-        if matches(given, r"-?\d+").all():
-            if not self.is_sorted_as_text and (numbers := cast_all(texts, pa.decimal128(38, 0))):
+        if matches(given, r"-?\d+(\.\d+)?").all():
+            if not self.is_sorted_as_text and (numbers := cast_all(texts, _ANY_NUMBER)):
                 return self._typed(numbers)
-            if len(pc.binary_length(given).unique()) > 1:
-                raise self._error(
-                    "its numbers are text, in which 10 comes before 9", "CAST it in a query."
-                )
+            # Padded numbers and long ones, such as 20260301, keep their length.
+            lengths = pc.binary_length(given).unique().to_pylist()
+            if len(lengths) > 1 or not (lengths[0] >= 8 or matches(given, "0.*").any()):
+                cause = "its numbers are text, in which 10 comes before 9"
+                raise self._error(cause, "CAST it in a query.")
         if matches(given[:1], r"\d\d?[./-]\w+[./-]\d{4}.*").any():
             cause = f"{excerpt(given[0])} is text that does not sort by time"
             raise self._error(cause, "Set watermark_format for an API, or CAST it in a query.")
@@ -113,9 +125,7 @@ def at_least(cursors: pa.Array, least: Any) -> Mask:
         cursors, least = cursors.cast(pa.float64()), float(least)
     elif is_number(type_):
         least = math.ceil(least) if pa.types.is_integer(type_) else Decimal(least)
-        cursors = (
-            cursors if isinstance(least, int) else cursors.cast(pa.decimal256(60, 20), safe=False)
-        )
+        cursors = cursors if isinstance(least, int) else cursors.cast(_ANY_NUMBER, safe=False)
     return ~as_mask(pc.less(cursors, least))
 
 
@@ -147,7 +157,7 @@ def spell_value(value: Any, kind: str | None) -> str:
     return (
         value.hex()
         if isinstance(value, bytes)
-        else f"{Decimal(value):f}"
+        else re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{Decimal(value):f}")
         if kind == "number"
         else str(value)
     )

@@ -50,7 +50,13 @@ class OwnTables:
 class QueryReader(Reader):
     database: Database | OwnTables
 
-    sorts_text = True
+    @property
+    def sorts_text(self) -> bool:
+        return self._selection.sorts_as_text
+
+    @property
+    def enforces_primary_key(self) -> bool:
+        return isinstance(self.database, Database) and self.database.knows_its_keys
 
     @cached_property
     def name(self) -> str:

@@ -41,7 +41,6 @@ class Reader(ABC):
     site: Site
     settings: Source
 
-    sorts_text = False  # Whether it compares a cursor of text as text, whatever that holds.
     may_repeat_rows = False  # as when one changes between two pages
 
     @property
@@ -68,6 +67,15 @@ class Reader(ABC):
     @cached_property
     def primary_key(self) -> list[str]:
         return []
+
+    @property
+    def enforces_primary_key(self) -> bool:
+        return False
+
+    @property
+    def sorts_text(self) -> bool:
+        """Whether it compares a cursor that arrives as text by a collation of its own."""
+        return False
 
     def lacks(self, column: str) -> bool:
         return False

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from lakeway.core.errors import LakewayError, UsageError
 from lakeway.core.wording import counted, excerpt
-from lakeway.formats.cells.arrays import Mask, as_mask
+from lakeway.formats.cells.arrays import as_mask
 from lakeway.formats.parquet_files import read_all, subset
 from lakeway.formats.parquet_writer import FileSeries
 from lakeway.lakehouse.copy import cursors, seen
@@ -56,7 +56,8 @@ class Window:
     ) -> None:
         """After the watermark was set by hand, the destination's own rows tell what it has."""
         inside = (
-            batch.filter(self._inside(reader.read(batch), len(batch), self.least)) for batch in rows
+            batch.filter(reader.inside(reader.read(batch), len(batch), self.least))
+            for batch in rows
         )
         self._seen = seen.Tally(seen.joined(seen.hashes_of(batch, identity) for batch in inside))
         self.stored = replace(self.stored, seen_by=list(identity))
@@ -66,12 +67,12 @@ class Window:
         if not len(self._seen):
             own = read_all(batch.files, subset(batch.schema, reader.path[:1]))
             if self.least is None or all(
-                self._inside(reader.read(each), len(each), self.least).all() for each in own
+                reader.inside(reader.read(each), len(each), self.least).all() for each in own
             ):
                 return batch
         kept = FileSeries(folder, batch.schema)
         for rows in batch.read():
-            rows = rows.filter(self._inside(reader.read(rows), len(rows), self.least))
+            rows = rows.filter(reader.inside(reader.read(rows), len(rows), self.least))
             if len(self._seen) and len(rows):
                 rows = rows.filter(self._seen.take(seen.hashes_of(rows, self.stored.seen_by)))
             kept.write(rows)
@@ -112,7 +113,7 @@ class Window:
         for rows in read_all(read.files, subset(read.schema, reader.path[:1])):
             if (values := reader.read(rows)) is None:
                 continue
-            values = values.filter(self._inside(values, len(rows), self.least)).drop_null()
+            values = values.filter(reader.inside(values, len(rows), self.least)).drop_null()
             if reader.kind in cursors.TIMES:
                 is_ahead = cursors.at_least(values, limit)
                 values, ahead = values.filter(~is_ahead), ahead + int(is_ahead.sum())
@@ -131,17 +132,10 @@ class Window:
         for rows in read_all(read.files, subset(read.schema, [reader.path[0], *identity])):
             values = reader.read(rows)
             is_null = np.ones(len(rows), bool) if values is None else as_mask(values.is_null())
-            inside = self._inside(values, len(rows), floor)
+            inside = reader.inside(values, len(rows), floor)
             with_cursor.append(seen.hashes_of(rows.filter(inside & ~is_null), identity))
             without.append(seen.hashes_of(rows.filter(is_null), identity))
         return seen.joined(with_cursor), seen.joined(without)
-
-    def _inside(self, values: pa.Array | None, count: int, least: Any) -> Mask:
-        return (
-            np.ones(count, bool)
-            if values is None or least is None
-            else cursors.at_least(values, least)
-        )
 
     def _looking_back(self, value: Any, kind: str | None) -> Any:
         lookback = self._settings.lookback

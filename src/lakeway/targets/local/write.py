@@ -178,14 +178,13 @@ class LocalWrite:
         return [data_files.add_file(file, self.path, values) for file, values in parts]
 
     def _retyped_files(self, schema: pa.Schema) -> list[LiveFile]:
-        """The few that hold NULLs of the old type for a column that gets its own."""
+        """Those with a column that widens, or with NULLs in one that gets its first type."""
         old = self.table.schema if self.table else pa.schema([])
         kept = dict(zip(schema.names, schema.types, strict=True))
         retyped = [
             field.name
             for field in old
-            if field.name in kept
-            and (field.type == pa.string()) != (kept[field.name] == pa.string())
+            if not field.type.num_fields and kept.get(field.name, field.type) != field.type
         ]
         return [file for file in self.live_files if file.has_any(retyped)] if retyped else []
 
