@@ -231,6 +231,10 @@ def test_rows_as_json(project, api):
         ),
         ([{"status": "PENDING"}], "not done, and has no id"),
         ([(429, {}), (500, {})], "500 .* may have taken effect"),
+        ([(302, b"", {"Location": "/login"})], "302 .* leads to GET .*/login"),
+        ([b"<!DOCTYPE html>Sign in"], "not JSON"),
+        ([{"error": {"code": 1}}], "says that it failed"),
+        ([[{"success": True}, {"success": False}]], "says that it failed"),
         ([None], "may have taken effect"),
     ],
 )
@@ -297,3 +301,24 @@ def test_a_created_table_tells_keys_and_long_numbers_apart(project, db):
     for key, number in [("a", 9), ("a ", 1), ("A", 1), ("a", 10)]:
         project.copy({"query": f"SELECT '{key}' AS k, CAST({number} AS DECIMAL(20, 0)) AS n"}, to)
     assert {key: int(number) for key, number in db.rows("sink")} == {"a": 10, "a ": 1, "A": 1}
+
+
+def test_a_record_that_comes_back_is_no_job(project, api):
+    project.write_rows([{"id": 1, "status": "pending"}, {"id": 2, "status": "cancelled"}], "raw")
+    api.answer = lambda request: request.json
+    to = {"connection": "api", "path": "/{{ params.x }}", "body": {"status": "{{ status }}"}}
+    assert [project.copy(SOURCE, to, {"x": tenant})["rows"] for tenant in "aba"] == [2, 2, 0]
+
+
+def test_an_apis_values_keep_their_types_from_run_to_run(project, api):
+    first = [
+        {"id": 1, "m": {"a": 1, "b": 2}, "note": "call", "r": None},
+        {"id": 2, "m": {"b": 2, "a": 1}, "note": "2026-03-01T10:00:00Z"},
+    ]
+    api.answer_in_turn(first, [first[1], {"id": 3, "r": 2.5}])
+    assert [
+        project.copy({"connection": "api", "watermark": "id"}, {"path": "out"})["rows"]
+        for _ in range(2)
+    ] == [2, 1]
+    project.load("out", "t", merge_schema=True)
+    assert project.rows("SELECT id, r FROM t ORDER BY id") == [(1, None), (2, None), (3, 2.5)]

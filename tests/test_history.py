@@ -117,3 +117,12 @@ def test_changes_in_any_order_give_the_same_history(project, seed):
         project.rows("SELECT id, city, valid_from, valid_to, is_current FROM t ORDER BY 3")
         == expected
     )
+
+
+@pytest.mark.parametrize(
+    "to", [{"mode": "merge", "key": "id"}, {"mode": "delete", "key": "id"}, {}]
+)
+def test_other_modes_may_not_spoil_a_history(project, to):
+    project.write_rows([event(1, "Oslo")], **SCD2)
+    with pytest.raises(LakewayError, match="is a history"):
+        project.write_rows([event(2, "Rome")], **to)

@@ -72,6 +72,25 @@ def test_no_records(project, api, reply, root):
         ({"data": FIVE}, {"root": "$.dta"}, r"nothing at \$.dta. Did you mean \$.data\?"),
         ({"data": [[1]]}, {"root": "$.data"}, "Set `names`"),
         ({"data": FIVE, "has_more": True}, {"root": "$.data"}, "has_more says that there are more"),
+        ({"data": FIVE, "page": {"hasNextPage": True}}, {"root": "data"}, "hasNextPage says"),
+        ({"data": FIVE, "total": 9}, {"root": "data"}, "total says"),
+        (
+            {"data": FIVE, "next": "/2"},
+            {"root": "data", "paging": {"type": "link", "next": "nxt"}},
+            "next says",
+        ),
+        (
+            {"data": FIVE},
+            {"root": "data", "paging": {"type": "cursor", "next": "data[*].id"}},
+            "not one cursor",
+        ),
+        ({"data": FIVE}, {"root": "$.data[*].nod"}, "nothing at"),
+        ({"error": {"message": "quota"}}, {"root": "data"}, "no records, and says: .*quota"),
+        ({"count": 0}, {"root": "data"}, "Nothing was erased"),
+        (b"", {}, "the reply is empty"),
+        ((202, {}), {}, "only accepted"),
+        ({"statement_id": "1", "status": {"state": "CLOSED"}}, {}, "result is gone"),
+        (FIVE, {"body": {"statement": None}}, "bare # for a comment"),
         (b"<html>Sign in</html>", {}, "not JSON: '<html>Sign in"),
         (
             (404, {"error": "no such list"}),
@@ -141,6 +160,23 @@ def by_cursor(request):
     return {"data": FIVE[at : at + 2], "end": min(at + 2, 5), "more": at + 2 < 5}
 
 
+def by_records_url(request):
+    at = int(request.params.get("at", 0))  # Its pages overlap.
+    return {"data": FIVE[at : at + 3], "totalSize": 5} | (
+        {} if at else {"nextRecordsUrl": "/items?at=2"}
+    )
+
+
+def by_scroll():
+    pages = iter([FIVE[:2], FIVE[2:4], FIVE[4:], []])
+    return lambda _: {"data": next(pages), "scroll": "same"}
+
+
+def by_sort_values(request):
+    [at] = request.json.get("after", [0])
+    return {"data": [each | {"sort": [each["id"]]} for each in FIVE[at : at + 2]]}
+
+
 def by_offset(size, multiples=False):
     def answer(request):
         at = int(request.params["offset"])
@@ -178,6 +214,12 @@ def by_page(past_the_end):
             },
         ),
         (by_offset(2), {"paging": {"type": "offset", "size": 100}}),
+        (by_records_url, {}),
+        (by_scroll(), {"paging": {"type": "cursor", "next": "scroll"}}),
+        (
+            by_sort_values,
+            {"body": {}, "paging": {"type": "cursor", "next": "$.data[-1].sort", "param": "after"}},
+        ),
         (by_offset(1), {"paging": "offset"}),
         (by_offset(9), {"paging": "offset"}),
         (by_offset(2, multiples=True), {"paging": "offset"}),
@@ -427,3 +469,86 @@ def test_loopback_goes_through_no_proxy_and_a_refusal_is_one_line(project, api, 
     assert [each["status"] for each in json.loads(result.stdout)] == ["ok", "failed"]
     assert "Connection refused. Check the URL" in result.stdout
     assert other_host.requests == []
+
+
+@pytest.mark.parametrize("records", [FIVE, []])
+def test_a_loop_with_a_fresh_cursor_each_time(project, api, records):
+    api.answer = lambda _: {"data": records, "next": f"c{len(api.requests)}"}
+    with pytest.raises(LakewayError, match="loop"):
+        project.copy(API | {"root": "data", "paging": {"type": "cursor", "next": "next"}}, WHOLE)
+
+
+def test_pages_that_start_at_zero_and_an_empty_one_between(project, api):
+    pages = [FIVE[:2], FIVE[2:4], [], FIVE[4:]]
+    api.answer = lambda request: {
+        "data": pages[number := int(request.params["page"])],
+        "more": number < 3,
+        "total": 5,
+    }
+    paging = {"type": "page", "more": "more"}
+    with pytest.raises(LakewayError, match="hold 3 of 5 records. Set paging.first to 0"):
+        project.copy(API | {"root": "data", "paging": paging}, WHOLE)
+    assert project.copy(API | {"root": "data", "paging": paging | {"first": 0}}, WHOLE)["rows"] == 5
+
+
+def test_offsets_where_id_is_not_a_key(project, api):
+    lines = [{"id": 1, "line": number} for number in range(7)]
+    api.answer = lambda request: lines[int(request.params["offset"]) :][:3]
+    assert project.copy(API | {"paging": "offset"}, WHOLE)["rows"] == 7
+
+
+def test_each_value_in_a_header_has_its_own_watermark(project, api):
+    api.answer = lambda _: FIVE
+    source = API | {
+        "headers": {"Tenant": "{{ params.x }}", "Since": "@highwatermark"},
+        "watermark": "id",
+    }
+    for tenant in "aba":
+        project.copy(source, MERGE, {"x": tenant})
+    assert [(each.headers["Tenant"], each.headers["Since"]) for each in api.requests] == [
+        ("a", None),
+        ("b", None),
+        ("a", "5"),
+    ]
+
+
+def test_other_kinds_of_body(project, api):
+    body = {
+        "query": '{ x(name: "{{ params.x }}") }',
+        "filters": [{"op": "GTE", "value": "@highwatermark"}],
+    }
+    project.copy(API | {"body": body, "watermark": "id"}, params={"x": '5" nail'})
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    project.copy(API | {"body": {"a": "b&c"}, "headers": form}, WHOLE)
+    assert api.requests[0].json == {"query": '{ x(name: "5\\" nail") }', "filters": []}
+    assert api.requests[1].text == "a=b%26c"
+
+
+def test_a_rate_limit_that_answers_403(project, api, waits):
+    api.answer_in_turn((403, {}, {"Retry-After": "3"}), FIVE)
+    assert (project.copy(API, WHOLE)["rows"], waits) == (5, [3])
+
+
+def test_a_test_of_the_connection_signs_in(project, api):
+    oauth = {"token_url": "/token", "client_id": "me", "client_secret": "shh-42"}
+    project.connect(api={"type": "http", "url": api.url, "auth": {"oauth": oauth}})
+    api.answer = lambda _: (400, {"error": "invalid_client"})
+    assert "invalid_client" in project.cli("connections", "test", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "connection",
+    [
+        "postgresql://u:SECRET123@127.0.0.1/x",
+        "{type: http, url: 'http://127.0.0.1', auth: 'Bearer SECRET123'}",
+        "{type: http, url: 'http://127.0.0.1', auth: {basic: 'bob:SECRET123'}}",
+        "{type: http, url: 'http://127.0.0.1', auth: {bearer:SECRET123}}",
+        "{type: http, url: 'http://127.0.0.1', auth: {bearer: *SECRET123}}",
+        "{type: http, url: 'http://127.0.0.1', headers: ['Authorization: SECRET123']}",
+        "{type: storage, url: 's3://b', endpoint: 'SECRET123@127.0.0.1'}",
+    ],
+)
+def test_a_mistake_in_a_connection_shows_no_secret(project, connection):
+    project.write("lakeway.yml", f"connections:\n  c: {connection}\n")
+    said = project.cli("validate", status=2).stderr
+    assert "lakeway.yml:2" in said and "SECRET123" not in said

@@ -407,3 +407,96 @@ def test_a_condition_before_a_join(project, db, join):
     db.run("CREATE TABLE two AS SELECT generate_series(1, 2) AS n")
     sql = f"SELECT n, o.at FROM orders o JOIN orders b ON o.at >= @highwatermark {join}"
     assert [project.copy(query("") | {"query": sql})["rows"] for _ in range(2)] == [2, 0]
+
+
+def test_a_cursor_in_epoch_seconds(project, db):
+    create(db, time="INTEGER")
+    source = TABLE | {"watermark_format": "epoch_seconds", "lookback": "5m"}
+    for number, time in enumerate([1700000000, 1700000100, 1700000050]):
+        db.run(f"INSERT INTO orders VALUES ({number}, {time}, 'v')")
+        assert project.copy(source)["rows"] == 1
+    with pytest.raises(LakewayError, match="would compare such times as text"):
+        project.copy(source | {"watermark_format": "dd/MM/yyyy"})
+
+
+@pytest.mark.parametrize(
+    ("type_", "texts"), [("bigint", ["9", "10"]), ("date", ["31.01.2026", "01.02.2026"])]
+)
+def test_a_text_cursor_that_is_declared_as_another_type(project, db, type_, texts):
+    create(db, time="TEXT")
+    for number, text in enumerate(texts):
+        db.run(f"INSERT INTO orders VALUES ({number}, '{text}', 'v')")
+        assert project.copy(TABLE, columns={"at": type_})["rows"] == 1
+
+
+def test_a_cursor_with_many_decimals(project):
+    project.sql("CREATE TABLE raw (id INT, at DECIMAL(38, 35))")
+    for number in range(2):
+        project.sql(f"INSERT INTO raw VALUES ({number}, 0.{'12345' * 7})")
+        assert project.copy({"table": "raw", "watermark": "at"})["rows"] == 1
+
+
+@pytest.mark.parametrize(("time", "start"), [("DATETIME", "yesterday"), ("INT", "2026-01-01")])
+def test_a_start_of_another_kind(project, db, time, start):
+    create(db, time=time)
+    with pytest.raises(LakewayError, match="cannot be compared with the cursor"):
+        project.copy(TABLE | {"start": start})
+
+
+def test_a_backfill_from_the_first_day(project, db):
+    create(db, (1, "10:00:00"))
+    project.copy(TABLE)
+    project.set_state("t", "0001-01-01")
+    assert project.copy(TABLE)["rows_read"] == 1
+    assert project.copy(query("1 = 1"))["rows"] == 0
+
+
+def test_a_column_that_differs_in_each_read_doubles_nothing(project, db):
+    create(db, (1, "10:00:00"))
+    source = query("") | {"query": "SELECT *, random() AS r FROM orders"}
+    project.copy(source)
+    with pytest.raises(LakewayError, match="so they would double.*set `key`"):
+        project.copy(source)
+    assert project.copy(source, {"table": "t", "mode": "append", "key": "id"})["rows"] == 0
+
+
+def test_a_limit_that_ties_use_up(project, db):
+    create(db, (1, "10:00:00"), (2, "10:00:00"), (3, "11:00:00"))
+    source = query("at > @highwatermark ORDER BY at LIMIT 2")
+    project.copy(source)
+    with pytest.raises(LakewayError, match="Remove or raise its limit"):
+        project.copy(source)
+
+
+@pytest.mark.parametrize(
+    ("time", "first", "again"),
+    [
+        ("DATETIME", "NULL", "NULL"),
+        ("DATETIME", "'2026-01-05'", "'2026-01-03'"),
+        ("INT", 2, 7),
+        ("TEXT", "'2026-01-05'", "'2026-01-06'"),
+    ],
+)
+def test_a_row_that_comes_back_is_current_whatever_its_time(project, db, time, first, again):
+    create(db, time=time)
+    source = {"connection": "db", "table": "orders", "changes": True, "max_delete_share": 1}
+    for statement, current in [
+        (f"INSERT INTO orders VALUES (1, {first}, 'a')", [("a",)]),
+        ("DELETE FROM orders", []),
+        (f"INSERT INTO orders VALUES (1, {again}, 'b')", [("b",)]),
+    ]:
+        db.run(statement)
+        for _ in range(2):
+            output = project.copy(source, {"table": "t", "mode": "scd2", "order_by": "at"})
+        assert (project.rows("SELECT v FROM t WHERE is_current"), output["rows"]) == (current, 0)
+    if time == "INT":
+        assert project.rows("SELECT valid_from, valid_to FROM t ORDER BY 1") == [(2, 3), (7, None)]
+
+
+def test_a_history_that_gets_a_watermark_later(project, db):
+    create(db, (1, "10:00:00"))
+    to = {"table": "t", "mode": "scd2"}
+    project.copy({"connection": "db", "table": "orders", "changes": True}, to)
+    db.run("UPDATE orders SET v = 'w', at = '2026-03-02 00:00:00'")
+    project.copy(TABLE, to)
+    assert project.rows("SELECT v FROM t WHERE is_current") == [("w",)]

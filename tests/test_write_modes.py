@@ -346,3 +346,28 @@ def test_a_merge_of_a_thousand_columns(project):
         1,
         0,
     )
+
+
+def test_a_file_that_lacks_a_column_erases_nothing_beside_one_that_has_it(project):
+    project.load_text("id,a\n1,x\n", **MERGE)
+    project.write("in/1.csv", "id\n1\n")
+    project.write("in/2.csv", "id,a\n2,y\n")
+    with pytest.raises(LakewayError, match="only some of the files have a"):
+        project.load("in", "t", **MERGE, merge_schema=True)
+
+
+def test_the_names_of_files_can_give_the_order(project):
+    for day, value in [(1, "a"), (3, "a"), (2, "old")]:
+        project.load_text(
+            f"id,v\n1,{value}\n", f"d{day}.csv", **MERGE, file_name_column="f", order_by="f"
+        )
+    assert project.rows() == [(1, "a", "d3.csv")]
+
+
+@pytest.mark.parametrize("condition", ["gone", "gone = TRUE", "gone IS TRUE"])
+def test_a_flag_for_deletes_that_has_no_values_yet(project, condition):
+    project.load_text("id,gone\n1,\n2,\n", **MERGE, delete_when=condition)
+    project.load_text(
+        "id,gone\n1,true\n1,true\n", "2.csv", **MERGE, delete_when=condition, order_by="id"
+    )
+    assert project.rows() == [(2, None)]

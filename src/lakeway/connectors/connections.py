@@ -50,6 +50,16 @@ def parse_connection(settings: Mapping[str, Any]) -> Connection:
     return CONNECTION_TYPES[type_].parse(own)
 
 
+def without_values(problem: LakewayError) -> LakewayError:
+    """In a connection, a misplaced value or key may be a secret."""
+    if not isinstance(problem, SettingError) or "connections" not in problem.path:
+        return problem
+    path = tuple(
+        re.sub(r"(?s)[:=\s].*", "...", key) if isinstance(key, str) else key for key in problem.path
+    )
+    return SettingError(path, problem.cause.partition(", found ")[0], problem.remedy)
+
+
 def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     respelt = DatabaseConnection.respell_keys  # `odbc` replaces `url`, and the other way round.
     return respelt(dict(settings)) | respelt(dict(overrides))
@@ -141,6 +151,9 @@ class Connections:
             return {key: self._filled(name, key, item) for key, item in value.items()}
         if not isinstance(value, str):
             return value
+        if re.search(r"\$\{|\{\{\s*\w+\.", REFERENCE.sub("", value)):
+            cause = f"{key} has a template, and a connection takes only ${{NAME}}"
+            raise UsageError(cause, place=f"connection {name}")
         try:
             return self._secrets.fill(value, _in_address if key == "url" else lambda _, text: text)
         except KeyError as unset:

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from lakeway.core.durations import Duration
 from lakeway.core.secrets import REFERENCE
@@ -87,7 +87,7 @@ class HttpConnection(Settings):
 
     url: Annotated[str, _like("https?://.", "Write it like https://api.example.com.")]
     auth: Auth | None = None
-    headers: dict[str, str] = Field(default_factory=dict)
+    headers: dict[str, Annotated[str, BeforeValidator(str)]] = Field(default_factory=dict)
     timeout: Duration = dt.timedelta(seconds=60)
     retries: Annotated[int, Field(ge=0, le=100)] = 5
 
@@ -96,6 +96,7 @@ class StorageConnection(Settings):
     """Without credentials, those of the cloud's own tools are used."""
 
     kind: ClassVar[str] = "storage"
+    model_config = ConfigDict(str_strip_whitespace=True)
 
     url: Annotated[
         str,
@@ -104,7 +105,9 @@ class StorageConnection(Settings):
             "Write s3://bucket, gs://bucket or abfss://container@account.dfs.core.windows.net.",
         ),
     ]
-    endpoint: str | None = None
+    endpoint: (
+        Annotated[str, _like("https?://[^ ]+$", "Write it like https://host:9000.")] | None
+    ) = None
     anonymous: bool = False
     # S3
     region: str | None = None

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from lakeway.connectors.connections import overridden, parse_connection
-from lakeway.core.errors import require_none
+from lakeway.connectors.connections import overridden, parse_connection, without_values
+from lakeway.core.errors import InvalidSettingsError, require_none
 from lakeway.core.settings import SettingError, Settings, checked_by, mistake, problems_in
 from lakeway.sql.names import Namespace
 
@@ -74,4 +74,7 @@ def read_environments(project: Path) -> dict[str, Environment]:
 
     file = YamlFile(project / FILE_NAME, FILE_NAME)
     with file.locating():
-        return ProjectFile.parse(file.data).complete_environments()
+        try:
+            return ProjectFile.parse(file.data).complete_environments()
+        except InvalidSettingsError as error:
+            raise InvalidSettingsError(list(map(without_values, error.problems))) from None

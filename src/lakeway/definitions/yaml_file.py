@@ -117,13 +117,18 @@ class YamlFile:
         for number in numbers:
             if re.search(r"(:|-)\s+\{\{", lines.get(number, "")):
                 return self._at(number, *_UNQUOTED_TEMPLATE)
+            if re.search(r"[:,\[-] +(@|[^\"']*\$\{)", lines.get(number, "")):
+                return self._at(
+                    number, "a value with ${...}, or with @ first, needs quotes", "Add them."
+                )
             if "\xa0" in lines.get(number, "") + lines.get(number - 1, ""):
                 cause = "a no-break space, here or in the line above, is not a space to YAML"
                 return self._at(number, cause, "Type the spaces again.")
             if re.match(r" *\t", lines.get(number, "")):
                 return self._at(number, "YAML cannot be indented with tabs", "Use spaces.")
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        remedy = "Check the indentation, and put quotes around a value that holds : or #."
+        problem = re.sub(r" '.{4,}'", "", problem)  # It may be a password that starts with * or !.
+        remedy = "Check the indentation, and put quotes around a value that holds :, #, * or !."
         return self._at(numbers[0], f"not valid YAML: {problem}", remedy)
 
     def _too_large(self) -> UsageError:

@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from lakeway.connectors.connections import Connections
-from lakeway.connectors.http.body import parse_body
 from lakeway.connectors.http.settings import REQUEST_KEYS, RequestSettings
 from lakeway.core.errors import LakewayError
 from lakeway.core.settings import ANY_CASE, OneOrMore, SettingError, Text, checked_by, mistake
@@ -21,7 +20,7 @@ Kind = Literal["table", "database table", "folder", "statement", "request"]
 
 KEYED_MODES = ("merge", "delete", "scd2")
 # Their templates are filled in for each batch of rows.
-ROW_TEMPLATES = ("path", "sql", "body", "params")
+ROW_TEMPLATES = ("path", "sql", "body", "params", "headers")
 
 _ONLY_WITH = {
     "order_by": KEYED_MODES,
@@ -117,11 +116,8 @@ class Destination(RequestSettings):
                     f"not a setting of the mode {self.mode or 'append'}", remedy, at=[key]
                 )
         try:
-            parse_body(self.body)
             if self.table and not self.connection:
                 Namespace().table_name(self.table.replace("*", "x"))
         except LakewayError as error:
-            raise mistake(
-                error.cause, error.remedy, at=["body" if self.body else "table"]
-            ) from None
+            raise mistake(error.cause, error.remedy, at=["table"]) from None
         return self

@@ -13,6 +13,7 @@ import pyarrow as pa
 from lakeway.sql.names import quote
 from lakeway.sql.types import cast
 
+RESERVED = "_lakeway_"  # as the start of a column's name
 ACTION = "_lakeway_action"
 ROW = "_lakeway_row"
 DELETES = "_lakeway_deletes"
@@ -79,7 +80,7 @@ class MergeRules:
         return first_of_each(self.events(rows), self.key, self._latest_first)
 
     def events(self, rows: Relations) -> str:
-        deletes = f"coalesce(({self.delete_when}\n), FALSE)" if self.delete_when else "FALSE"
+        deletes = f"if(({self.delete_when}\n), TRUE, FALSE)" if self.delete_when else "FALSE"
         return f"(SELECT *, {deletes} AS {DELETES} FROM {rows.batch})"
 
     def conflict(self, rows: Relations) -> str:

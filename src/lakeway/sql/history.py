@@ -38,6 +38,7 @@ _ENDS = "_lakeway_ends"  # its version
 @dataclass(frozen=True)
 class HistoryRules(MergeRules):
     tracked: Sequence[str] = ()
+    shows_the_present: bool = False  # The batch has rows as they are now, whatever their times.
     now: dt.datetime = field(default_factory=lambda: dt.datetime.now(dt.UTC))
 
     @property
@@ -66,10 +67,13 @@ class HistoryRules(MergeRules):
             WHERE NOT {is_same}"""
 
     def vanished(self, rows: Relations) -> str:
-        """The source does not say when. That is now, if order_by is a time."""
-        ended = self._last_seen
-        if pa.types.is_temporal(self._time_type):
-            ended = f"greatest({ended}, {self._now})"
+        """The source does not say when. That is now, or with numbers for times, the next one."""
+        is_number = not (pa.types.is_temporal(self._time_type) or self._time_type == pa.string())
+        ended = (
+            f"coalesce({self._last_seen} + 1, 0)"
+            if is_number
+            else f"greatest({self._last_seen}, {self._now})"
+        )
         closing = {VALID_TO: ended, IS_CURRENT: "FALSE"}
         values = (
             f"{closing.get(name.lower(), 't.' + quote(name))} AS {quote(name)}"
@@ -100,19 +104,27 @@ class HistoryRules(MergeRules):
 
         time = quote(self.order_by[0]) if self.order_by else None
         at = f"s.{time}" if time else self._now
-        batch = f"{self.events(rows)} AS s"
-        on_key = same(self.key, "s", "t")
+        batch, on_key = f"{self.events(rows)} AS s", same(self.key, "s", "t")
+        if self.shows_the_present and not rows.has_repeats:
+            key = listed(self.key)
+            latest = f"SELECT {key}, max({self._last_seen}) {_AT} FROM {stored} t GROUP BY {key}"
+            batch += f" LEFT JOIN ({latest}) AS l ON {same(self.key, 's', 'l')}"
+            at = f"greatest({cast(at, self._time_type)}, l.{_AT})"
+        arrivals = (
+            f"(SELECT {listed(self.key, 's')}, {cast(at, self._time_type)} AS {_AT} FROM {batch})"
+        )
         current = f" LEFT JOIN {self.live(rows)} AS t ON {on_key}" if self.absent else ""
         # A row that vanished was closed at our time. It may come back with an earlier one.
-        returns = f"{on_key} AND {at} >= {self._last_seen} AND {at} <= t.{VALID_TO}"
+        is_between = f"s.{_AT} >= {self._last_seen} AND s.{_AT} <= t.{VALID_TO}"
+        returns = f"{on_key} AND coalesce({is_between}, {self._last_seen} IS NULL)"
         events = [
             f"{select(arriving, at, f's.{DELETES}', 3)} FROM {batch}{current}",
             f"{select(of('t'), f't.{VALID_FROM}', 'FALSE', 2)} FROM {stored} AS t",
             f"{select(of('t', self.key), f't.{VALID_TO}', 'TRUE', 0)} FROM {stored} AS t "
-            f"LEFT ANTI JOIN {rows.batch} AS s ON {returns} WHERE t.{VALID_TO} IS NOT NULL",
+            f"LEFT ANTI JOIN {arrivals} AS s ON {returns} WHERE t.{VALID_TO} IS NOT NULL",
         ]
         if time:
-            events.append(f"{select(of('t'), f't.{time}', 'FALSE', 2)} FROM {stored} AS t")
+            events.append(f"{select(of('t'), self._last_seen, 'FALSE', 2)} FROM {stored} AS t")
         if rows.deleted:
             value = of("d", [*self.key, *self.order_by])
             events.append(f"{select(value, f'd.{time}', 'TRUE', 1)} FROM {rows.deleted} AS d")
@@ -153,4 +165,5 @@ class HistoryRules(MergeRules):
 
     @property
     def _last_seen(self) -> str:
-        return f"t.{quote(self.order_by[0]) if self.order_by else VALID_FROM}"
+        own = [cast(f"t.{quote(name)}", self._time_type) for name in self.order_by[:1]]
+        return f"greatest(t.{VALID_FROM}, {own[0]})" if own else f"t.{VALID_FROM}"

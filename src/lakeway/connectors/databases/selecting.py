@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -10,9 +11,11 @@ import pyarrow as pa
 
 from lakeway.connectors.databases.columns import OPEN_DECIMAL, Column
 from lakeway.core.errors import LakewayError
+from lakeway.core.wording import excerpt
 from lakeway.sql.dialects import Dialect
 from lakeway.sql.highwatermark import Binding, bind, has_placeholder
 from lakeway.sql.names import find_column
+from lakeway.sql.types import type_name
 
 _DAY = dt.timedelta(days=1)
 # What a time reads as NULL from, beside NULL itself. Infinity is later than any watermark.
@@ -83,6 +86,10 @@ class Selection:
         return self.database.dialect.quote(*path), OPEN_DECIMAL if is_decimal else type_
 
     @property
+    def has_text_cursor(self) -> bool:
+        return (self.binds_watermark or self._can_filter) and self._cursor[1] == pa.string()
+
+    @property
     def sorts_as_text(self) -> bool:
         return not self._can_filter or self._cursor[1] in (None, pa.string())
 
@@ -105,16 +112,32 @@ class Selection:
         """In the cursor's own type, so that no zone or rounding moves it up."""
         dialect, type_ = self.database.dialect, self._cursor[1]
         value = _lowest(type_) if least is None else least
+        require_comparable(value, type_)
         if not isinstance(value, dt.datetime):
             return dialect.literal(value if type_ != pa.string() else str(value))
         if dialect.name == "sqlite" or type_ == pa.string():
             # As text, the day before comes earlier than the time, whatever its spelling and zone.
-            return dialect.literal((value - _DAY).date().isoformat())
+            return dialect.literal((max(value, dt.datetime.min + _DAY) - _DAY).date().isoformat())
         if type_ == pa.date32():
             return dialect.literal(value.date())
         if dialect.name == "mssql" and least is not None:
             value -= dt.timedelta(milliseconds=1)  # DATETIME's .007 is compared as .0066667.
         return dialect.literal(value.replace(tzinfo=dt.UTC if getattr(type_, "tz", None) else None))
+
+
+def require_comparable(least: Any, type_: pa.DataType | None) -> None:
+    if type_ is None or type_ in (pa.string(), pa.null()):
+        return
+    kinds = (
+        dt.datetime
+        if pa.types.is_temporal(type_)
+        else bytes
+        if type_ == pa.binary()
+        else int | Decimal
+    )
+    if not isinstance(least, kinds):
+        cause = f"{excerpt(least)} cannot be compared with the cursor, which is {type_name(type_)}"
+        raise LakewayError(cause, remedy="Check `start`, or run `lakeway state set` or `reset`.")
 
 
 def cursor_path(written: str, schema: pa.Schema, origin: str) -> list[str]:

@@ -37,13 +37,14 @@ def parse_body(written: Any) -> Any:
     try:
         return decode(_PIECE.sub(as_json, written))
     except (ValueError, RecursionError) as error:
-        remedy = 'Put text that has quotes or line breaks inside #singleline("...").'
+        remedy = 'Put SQL inside #singleline("..."), with single quotes for its strings.'
         raise UsageError(f"the body is not JSON: {error}", remedy=remedy) from None
 
 
 def map_strings(
-    body: Any, sql: Callable[[str], Any], text: Callable[[str], Any], key: str = ""
+    body: Any, sql: Callable[[str], Any], text: Callable[[str, str], Any], key: str = ""
 ) -> Any:
+    """`text` is also given the key that its string stands under."""
     if isinstance(body, dict):
         return {name: map_strings(item, sql, text, name) for name, item in body.items()}
     if isinstance(body, list):
@@ -53,4 +54,4 @@ def map_strings(
     if body.lstrip().lower().startswith("#singleline("):
         body = parse_body(body)
     is_sql = body.startswith(_SQL_MARK) or key.lower() in _SQL_KEYS or MACRO.search(body)
-    return sql(body.removeprefix(_SQL_MARK)) if is_sql else text(body)
+    return sql(body.removeprefix(_SQL_MARK)) if is_sql else text(body, key)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from itertools import count
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx
 import truststore
@@ -18,6 +19,7 @@ from lakeway.connectors.settings import HttpConnection
 from lakeway.core.errors import LakewayError
 from lakeway.core.secrets import redact_record
 from lakeway.core.wording import excerpt, one_line
+from lakeway.formats.export import as_text
 from lakeway.formats.json.values import decode, encode
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,11 @@ class Request:
     url: httpx.URL
     headers: dict[str, str] = field(default_factory=dict)
     body: Any = None  # JSON, or bytes that are sent as they are
-    is_repeatable: bool = True
+    is_write: bool = False
+
+    @property
+    def is_repeatable(self) -> bool:
+        return not self.is_write or self.method in ("PUT", "DELETE")
 
     def following(self, url: str) -> "Request":
         try:
@@ -111,6 +117,7 @@ class HttpClient:
             raise LakewayError(f"{excerpt(path)} is not a valid path: {error}") from None
 
     def test(self) -> str:
+        self._credentials.sign(self._base, httpx.Headers())  # which fetches an OAuth token
         try:
             status = self.send(Request("GET", self.url(""))).response.status_code
         except RefusedError as error:
@@ -131,6 +138,8 @@ class HttpClient:
                 is_unsure = status >= 500 and status != 503 and not request.is_repeatable
                 raise RefusedError(reply, _UNKNOWN_OUTCOME if is_unsure else "")
             moved = request.following(reply.response.headers["location"])
+            if request.is_write and status not in (307, 308):
+                raise RefusedError(reply, f"It leads to {moved}. {_UNKNOWN_OUTCOME}")
             if status != 303 and request.body is not None:
                 if not self._credentials.belong_to(moved.url):
                     raise RefusedError(reply, f"A body is not sent on to {moved.url.host}.")
@@ -166,9 +175,11 @@ class HttpClient:
                     remedy = "Check the URL, and that the server is up."
                     raise LakewayError(trouble, place=str(request), remedy=remedy) from None
             else:
-                if is_last or reply.response.status_code not in retried:
+                status = reply.response.status_code
+                is_throttled = status == 403 and "retry-after" in reply.response.headers
+                if is_last or not (status in retried or is_throttled):
                     return reply
-                wait, trouble = retry_after(reply) or wait, str(reply.response.status_code)
+                wait, trouble = retry_after(reply) or wait, str(status)
             if wait > 2:
                 log.info("%s: %s. Trying again in %.0f s", request, trouble, wait)
             time.sleep(wait)
@@ -181,7 +192,10 @@ class HttpClient:
         )
         headers["Accept-Encoding"] = "gzip"
         content = request.body
-        if content is not None and not isinstance(content, bytes):
+        is_form = "x-www-form-urlencoded" in httpx.Headers(request.headers).get("content-type", "")
+        if is_form and isinstance(content, dict):
+            content = urlencode({name: as_text(value) for name, value in content.items()}).encode()
+        elif content is not None and not isinstance(content, bytes):
             content, headers["Content-Type"] = encode(content).encode(), "application/json"
         if is_signed:
             url = self._credentials.sign(url, headers)

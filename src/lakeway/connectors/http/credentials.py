@@ -1,6 +1,7 @@
 """A connection's credentials, and the only host that may see them."""
 
 import base64
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -41,6 +42,9 @@ class Credentials:
                 else (base.username, base.password)
             )
             self._headers["Authorization"] = _basic(*pair)
+        for name, value in self._headers.items():  # A server may quote a token without its scheme.
+            if not re.search("accept|content|agent|version", name.lower()) and len(value) > 8:
+                conceal(value.split()[-1])
 
     def belong_to(self, url: httpx.URL) -> bool:
         is_same_place = (url.host, url.port) == (self._base.host, self._base.port)

@@ -1,169 +1,140 @@
 """Read every page of a list, also while the list changes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Any
 
-from lakeway.connectors.http import records
-from lakeway.connectors.http.client import HttpClient, RefusedError, Reply, Request
-from lakeway.connectors.http.json_paths import dig, find_one
-from lakeway.connectors.http.polling import completed
-from lakeway.connectors.http.records import Record
-from lakeway.connectors.http.settings import ApiSourceSettings, Paging
-from lakeway.core.errors import LakewayError, placed
-from lakeway.formats.json.values import encode
+from lakeway.connectors.http.client import RefusedError, Request
+from lakeway.connectors.http.json_paths import dig, find_all, find_one
+from lakeway.connectors.http.page import Page, PageReader, content_of
+from lakeway.connectors.http.records import Record, statement_columns
+from lakeway.connectors.http.settings import Paging
+from lakeway.core.errors import LakewayError
+from lakeway.formats.export import as_text
 
-_NEXT_LINKS = (
-    ("next",),
-    ("@odata.nextLink",),
-    ("nextLink",),
-    ("links", "next"),
-    ("paging", "next"),
-)
-_SIGNS_OF_MORE = (
-    "has_more",
-    "hasMore",
-    "next_cursor",
-    "nextCursor",
-    "next_page_token",
-    "nextPageToken",
-)
-_MAX_STEPS_BACK = 1000
-_STATEMENT_ROOT = "$.result.data_array"
-
-
-class _Page(NamedTuple):
-    reply: Reply
-    data: Any
-    records: list[Record]
+_MAX_IDLE_REQUESTS = 1000  # that bring no records
 
 
 @dataclass
 class Pages:
     """One pass over the pages."""
 
-    client: HttpClient
+    reader: PageReader
     request: Request
-    settings: ApiSourceSettings
-    key: Sequence[str]  # tells records apart. Without one, `id` does, or else all of their values.
-    cursor: str | None
     has_shifted: bool = False  # Records may have moved between pages, so some may be missing.
-    types: dict[str, str] = field(default_factory=dict)  # of the columns, if the API tells
-    _names: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._paging = self.reader.settings.paging or Paging(type="link")
+        self._idle_requests = 0
+        if self._paging.size:
+            self.request = self._with(self._paging.size_param, self._paging.size)
 
     def __iter__(self) -> Iterator[list[Record]]:
-        paging = self.settings.paging or Paging(type="link")
-        if paging.size:
-            self.request = _with_value(self.request, paging, paging.size_param, paging.size)
-        if paging.type in ("offset", "page"):
-            return self._by_offset(paging) if paging.type == "offset" else self._by_number(paging)
-        return self._by_link_or_cursor(paging)
+        ways = {"offset": self._by_offset, "page": self._by_number}
+        return ways.get(self._paging.type, self._by_link_or_cursor)()
 
-    def _by_link_or_cursor(self, paging: Paging) -> Iterator[list[Record]]:
-        request, asked = self.request, set[str]()
+    def _by_link_or_cursor(self) -> Iterator[list[Record]]:
+        request, before, total = self.request, None, 0
+        signatures, contents = set[int](), set[int]()
         while True:
-            page = self._page(request)
-            yield page.records
-            if records.statement_columns(page.data):
-                yield from self._further_chunks(page)
-            following = None if _says_no_more(paging, page) else self._next(paging, page)
-            if following in (None, "", False) or paging.type == "none":
+            page = self._fetch(request)
+            if page.records and (signature := self.reader.signature(page)) in signatures:
+                raise self._loop()
+            signatures |= {signature} if page.records else set()
+            # Pages may overlap. Only a key shows that equal records are one.
+            keyed = [
+                content_of(each) if self.reader.key_of(each) else None for each in page.records
+            ]
+            yield [
+                each for each, own in zip(page.records, keyed, strict=True) if own not in contents
+            ]
+            contents.update(filter(None, keyed))
+            total += len(page.records)
+            if statement_columns(page.data):
+                yield from self.reader.further_chunks(page)
                 return
-            if following in asked:
-                if page.records:
-                    raise _loop(request)
-                return  # A feed of changes ends so: it hands back the cursor to come again with.
-            asked.add(following)
-            if paging.type == "cursor":
-                request = _with_value(self.request, paging, paging.param or "cursor", following)
-            else:
-                request = page.reply.request.following(following)
-
-    def _next(self, paging: Paging, page: _Page) -> Any:
-        if paging.next:
-            found = find_one(paging.next, page.data)
-            if isinstance(found, dict | list):
-                raise LakewayError(f"{paging.next} holds several values", place=str(self.request))
-            if found is None and paging.more and page.records:
-                cause = f"the reply says that there is more, and has nothing at {paging.next}"
-                raise LakewayError(cause, place=str(self.request), remedy="Check paging.next.")
-            if found is None and paging.type != "none":
-                self._require_no_sign_of_more(page)
-            return found
-        links = [
-            dig(page.reply.response.links, "next", "url"),
-            *(dig(page.data, *keys) for keys in _NEXT_LINKS),
-        ]
-        link = next(
-            (each for each in links if isinstance(each, str) and set(each) & set("/?")), None
-        )
-        if link is None and paging.type != "none":
-            self._require_no_sign_of_more(page)
-        return link
-
-    def _require_no_sign_of_more(self, page: _Page) -> None:
-        places = [page.data, *page.data.values()] if isinstance(page.data, dict) else []
-        for sign in (key for place in places for key in _SIGNS_OF_MORE if dig(place, key)):
-            raise LakewayError(
-                f"the reply's {sign} says that there are more pages",
-                place=str(self.request),
-                remedy="Say how to ask for them under `paging`, or set paging: none.",
+            following = self._following(page, total)
+            # A feed of changes ends by handing back the cursor to come again with.
+            if following is None or (following == before and not page.records):
+                return
+            before, is_link = following, self._paging.type == "link"
+            request = (
+                page.reply.request.following(following)
+                if is_link
+                else self._with("cursor", following, self._paging.param)
             )
 
-    def _further_chunks(self, first: _Page) -> Iterator[list[Record]]:
-        """Of a result from Databricks' Statement Execution API."""
-        count, chunk = len(first.records), dig(first.data, "result")
-        expected = int(dig(first.data, "manifest", "total_row_count") or 0)
-        while (link := dig(chunk, "next_chunk_internal_link")) and count <= expected:
-            chunk = self.client.send(first.reply.request.following(link)).json()
-            rows = records.as_objects(dig(chunk, "data_array") or [], self._names)
-            count += len(rows) or expected + 1
-            yield rows
-        if dig(first.data, "manifest", "truncated") or (expected and count != expected):
-            remedy = "Ask for fewer rows, as INLINE and JSON_ARRAY, with no row_limit."
-            raise LakewayError("the result is not whole", place=str(self.request), remedy=remedy)
+    def _following(self, page: Page, total: int) -> Any:
+        """The next link or cursor. If there is none, nothing else may say that there is more."""
+        paging, signs = self._paging, page.signs
+        if paging.type == "none" or self._says_more(page) is False:
+            return None
+        found = find_all(paging.next, page.data) if paging.next else [signs.link]
+        found = [each for each in found if each not in (None, "", False)]
+        if len(found) > 1 or (found and paging.type == "link" and not isinstance(found[0], str)):
+            remedy = "For the last record's value, write it like $.data[-1].id."
+            raise self._error(f"{paging.next} is not one {paging.type}", remedy)
+        if found:
+            return found[0]
+        sign = paging.more if self._says_more(page) and page.records else signs.of_more
+        is_taken_for_all = not self.reader.settings.paging and total == len(page.records)
+        if is_taken_for_all and (signs.total > total or signs.page_count > 1):
+            sign = sign or "total"
+        if sign:
+            remedy = "Say how to ask for them under `paging`, or set paging: none."
+            raise self._error(f"the reply's {sign} says that there are more pages", remedy)
+        return None
 
-    def _by_number(self, paging: Paging) -> Iterator[list[Record]]:
-        number, seen, sizes = 1 if paging.first is None else paging.first, set[int](), list[int]()
-        contents: list[int] = []
-        while True:
-            request = _with_value(self.request, paging, paging.param or "page", number)
+    def _by_number(self) -> Iterator[list[Record]]:
+        paging, seen, sizes, signatures, total = (
+            self._paging,
+            set[int](),
+            list[int](),
+            list[int](),
+            0,
+        )
+        for number in count(1 if paging.first is None else paging.first):
             try:
-                page = self._page(request)
+                page = self._fetch(self._with("page", number, paging.param))
             except RefusedError as error:
                 if error.status == 404 and sizes:  # as some answer past the last page
-                    return
+                    break
                 raise
-            if not page.records:
-                return
-            names = [self._identity(record, with_cursor=False) for record in page.records]
-            if (content := hash(tuple(map(self._identity, page.records)))) in contents:
-                if content == contents[-1] and sizes[-1] < (paging.size or sizes[0]):
-                    return  # Others give the last page again.
-                raise _loop(request)
+            total = page.signs.total or total
+            if (signature := self.reader.signature(page)) in signatures and page.records:
+                was_last = sizes[-1] < (sizes[0] if len(sizes) > 1 else paging.size or 0)
+                if signature != signatures[-1] or not was_last or page.signs.of_more:
+                    raise self._loop()
+                break  # Others give the last page again.
+            names = [self.reader.identity(each, with_cursor=False) for each in page.records]
             self.has_shifted |= not seen.isdisjoint(names)
             seen.update(names)
-            contents.append(content)
+            signatures.append(signature)
             sizes.append(len(names))
             yield page.records
-            if _says_no_more(paging, page):
-                return
-            number += 1
+            if (more := self._says_more(page)) is False or not (more or page.records):
+                break
+        if paging.first is None and total - sum(sizes) >= max([*sizes, 1]):
+            cause = f"the pages from 1 on hold {sum(sizes):,} of {total:,} records"
+            raise self._error(cause, "Set paging.first to 0 if they start there, or else to 1.")
 
-    def _by_offset(self, paging: Paging) -> Iterator[list[Record]]:
+    def _by_offset(self) -> Iterator[list[Record]]:
         """Each page starts with the last record of the one before, unless the list has shifted."""
-        offset = end = first = paging.first or 0
+        offset = end = first = self._paging.first or 0
         seen, before, overlaps = set[int](), list[int](), True
-        page_size = steps_back = strange_starts = 0
+        page_size = strange_starts = last_signature = 0
         while True:
-            request = _with_value(self.request, paging, paging.param or "offset", offset)
-            page = self._page(request)
-            names = list(map(self._identity, page.records))
-            if before and names == before:
+            page = self._fetch(self._with("offset", offset, self._paging.param))
+            names, signature = (
+                list(map(self.reader.identity, page.records)),
+                self.reader.signature(page),
+            )
+            if before and signature == last_signature:
                 if not overlaps and len(names) < page_size:
                     return
                 if not overlaps:
-                    raise _loop(request)
+                    raise self._loop()
                 # Its pages hold one record, or start only at multiples of their size.
                 offset, overlaps = end, False
                 continue
@@ -177,73 +148,50 @@ class Pages:
                 ]
                 strange_starts += seen.isdisjoint(names)
             else:
-                offset, steps_back = max(first, offset - max(len(before) - 1, 1)), steps_back + 1
+                offset = max(first, offset - max(len(before) - 1, 1))
+                self._count_idle()
                 continue
-            if strange_starts > 2 or steps_back > _MAX_STEPS_BACK:
+            if strange_starts > 2:
                 remedy = "Have the API sort them, and give the copy a key."
-                raise LakewayError(
-                    "the records differ each time that they are read",
-                    place=str(request),
-                    remedy=remedy,
-                )
+                raise self._error("the records differ each time that they are read", remedy)
             seen.update(names)
             yield new
-            if (
-                not names
-                or (overlaps and len(names) == 1 < len(before))
-                or _says_no_more(paging, page)
-            ):
+            is_only_overlap = overlaps and len(names) == 1 < len(before)
+            if not names or is_only_overlap or self._says_more(page) is False:
                 return
             end, page_size = offset + len(names), max(page_size, len(names))
-            offset, before = end - overlaps, names
+            offset, before, last_signature = end - overlaps, names, signature
 
-    def _page(self, request: Request) -> _Page:
-        reply, data = completed(self.client, request, self.settings.poll)
-        self._names = self._names or records.column_names(self.settings.names, data)
-        columns = records.statement_columns(data)
-        self.types |= {each["name"]: each["type_text"] for each in columns if "type_text" in each}
-        with placed(str(request)):
-            # An empty result leaves out its list, and has only the list of its columns.
-            without_columns = (
-                {**data, "manifest": None, "columns": None}
-                if self._names and isinstance(data, dict)
-                else data
-            )
-            root = self.settings.root or (_STATEMENT_ROOT if columns else None)
-            found = records.found_at(root, without_columns)
-            return _Page(reply, data, records.as_objects(found, self._names))
+    def _fetch(self, request: Request) -> Page:
+        page = self.reader.fetch(request)
+        if not page.records:
+            self._count_idle()
+        return page
 
-    def _identity(self, record: Record, *, with_cursor: bool = True) -> int:
-        values = {name.lower(): value for name, value in record.items()}
-        key = [name.lower() for name in self.key or ["id"]]
-        if not values.keys() >= set(key):
-            return hash(encode(record))
-        cursor = (
-            dig(record, *self.cursor.removeprefix("$.").split("."))
-            if self.cursor and with_cursor
-            else None
-        )
-        return hash(repr([cursor, *(values[name] for name in key)]))
+    def _count_idle(self) -> None:
+        self._idle_requests += 1
+        if self._idle_requests > _MAX_IDLE_REQUESTS:
+            cause = f"{_MAX_IDLE_REQUESTS:,} requests brought nothing, so the pages may be a loop"
+            raise self._error(cause, "Check the names under `paging`.")
 
+    def _says_more(self, page: Page) -> bool | None:
+        flag = find_one(self._paging.more, page.data) if self._paging.more else None
+        return flag if isinstance(flag, bool) else None
 
-def _says_no_more(paging: Paging, page: _Page) -> bool:
-    return bool(paging.more) and find_one(str(paging.more), page.data) is False
+    def _with(self, usual_name: str, value: Any, own_name: str | None = None) -> Request:
+        """In a body, a name such as `variables.after` leads into objects."""
+        request, name = self.request, own_name or usual_name
+        if self._paging.send_in == "url" or not isinstance(request.body, dict):
+            return replace(request, url=request.url.copy_set_param(name, as_text(value)))
 
+        def put(body: Any, keys: list[str]) -> Any:
+            return {**(body or {}), keys[0]: put(dig(body, keys[0]), keys[1:])} if keys else value
 
-def _with_value(request: Request, paging: Paging, name: str, value: Any) -> Request:
-    """In a body, a name such as `variables.after` leads into objects."""
-    if paging.send_in == "url" or not isinstance(request.body, dict):
-        return replace(request, url=request.url.copy_set_param(name, value))
+        return replace(request, body=put(request.body, name.split(".")))
 
-    def put(body: Any, keys: list[str]) -> Any:
-        return {**(body or {}), keys[0]: put(dig(body, keys[0]), keys[1:])} if keys else value
+    def _loop(self) -> LakewayError:
+        cause = "the pages go round in a loop: the API gave the same one again"
+        return self._error(cause, "Check the names under `paging`.")
 
-    return replace(request, body=put(request.body, name.split(".")))
-
-
-def _loop(request: Request) -> LakewayError:
-    return LakewayError(
-        "the pages go round in a loop: the API gave the same one again",
-        place=str(request),
-        remedy="Check the names under `paging`.",
-    )
+    def _error(self, cause: str, remedy: str) -> LakewayError:
+        return LakewayError(cause, place=str(self.request), remedy=remedy)

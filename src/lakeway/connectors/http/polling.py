@@ -1,6 +1,7 @@
 """Wait for work that a reply says is not done, and fail where a reply says that it failed."""
 
 import logging
+import re
 import time
 from contextlib import suppress
 from typing import Any
@@ -19,26 +20,24 @@ _IDS = ("statement_id", "job_id", "jobId", "id")
 _MAX_INTERVAL = 10.0
 
 
-def completed(
-    client: HttpClient, request: Request, poll: Poll | None, *, needs_json: bool = True
-) -> tuple[Reply, Any]:
+def completed(client: HttpClient, request: Request, poll: Poll | None) -> tuple[Reply, Any]:
     """The last reply, and its JSON."""
     reply = client.send(request)
     started, interval, asking = time.monotonic(), 0.1, None
     while True:
         data = None
-        with suppress(*(() if needs_json else [LakewayError])):
+        with suppress(*([LakewayError] if request.is_write and not _is_a_web_page(reply) else [])):
             data = reply.json()
         if poll is None:
             return reply, data
-        state = _state(data, poll)
-        if state in map(str.upper, poll.failed) or _reports_errors(data):
+        state = _state(reply, data, poll)
+        if state in map(_plain, poll.failed) or _reports_errors(data, request.is_write):
             said = dig(data, "status", "error", "message") or reply.text
             cause = f"the reply says {state or 'that it failed'}: {one_line(said)}"
-            raise LakewayError(cause, place=str(request))
+            raise LakewayError(cause, place=str(request), remedy="If it did not, set poll: false.")
         location = reply.response.headers.get("location")
         is_accepted = reply.response.status_code == 202 and not state and bool(location or asking)
-        if not (is_accepted or state in map(str.upper, poll.pending)):
+        if not (is_accepted or state in map(_plain, poll.pending)):
             return reply, data
         asking = asking or _status_request(client, reply, data, poll)
         if time.monotonic() - started > poll.timeout.total_seconds():
@@ -50,16 +49,33 @@ def completed(
         reply, interval = client.send(asking), interval * 1.5
 
 
-def _state(data: Any, poll: Poll) -> str:
-    found = [find_one(poll.state, data)] if poll.state else [dig(data, *keys) for keys in _STATES]
-    return next((each.upper() for each in found if isinstance(each, str)), "")
+def _state(reply: Reply, data: Any, poll: Poll) -> str:
+    if poll.state:
+        found = [find_one(poll.state, data)]
+    else:  # A record that comes back, or that was created, has a status of its own.
+        sent, is_created = reply.request.body, reply.response.status_code == 201
+        own = [keys for keys in _STATES if len(keys) > 1 or not (is_created or dig(sent, *keys))]
+        found = [dig(data, *keys) for keys in own]
+    return next((_plain(each) for each in found if isinstance(each, str)), "")
 
 
-def _reports_errors(data: Any) -> bool:
+def _plain(state: str) -> str:
+    return re.sub("[^A-Z0-9]", "", state.upper())
+
+
+def _is_a_web_page(reply: Reply) -> bool:
+    """As a page for signing in is. A write's reply need not be JSON otherwise."""
+    return reply.content.lstrip()[:9].lower().startswith((b"<html", b"<!doctype"))
+
+
+def _reports_errors(data: Any, is_write: bool) -> bool:
     """As GraphQL and others do, under the status 200."""
+    if isinstance(data, list):
+        return is_write and any(dig(each, "success") is False for each in data)
     errors = dig(data, "errors")
     is_not_ok = dig(data, "ok") is False or dig(data, "success") is False
-    return is_not_ok or errors is True or (isinstance(errors, list) and bool(errors))
+    has_error = is_write and dig(data, "error") and not dig(data, "id")
+    return bool(is_not_ok or has_error or errors is True or (isinstance(errors, list) and errors))
 
 
 def _status_request(client: HttpClient, reply: Reply, data: Any, poll: Poll) -> Request:

@@ -10,21 +10,30 @@ from lakeway.core.wording import counted
 Record = dict[str, Any]
 
 
-def found_at(root: str | None, data: Any) -> list[Any]:
-    """An API may leave out an empty list. A wrong root must not look like that."""
+def found_at(root: str | None, data: Any) -> list[Any] | None:
+    """None if their list is left out, as an empty one may be. A wrong root must not look so."""
+    lists = _lists_of_records(data, "$")
     if root is None:
-        if lists := _lists_of_records(data, "$") if isinstance(data, dict) else []:
+        if lists and isinstance(data, dict):
             raise LakewayError(
                 "the reply is an object that holds a list",
                 remedy=f"Set root to {lists[0]} for the list's records, or to $ for the object.",
             )
-        is_envelope = isinstance(data, dict) and [] in data.values() and "id" not in data
-        return data if isinstance(data, list) else [data] if data and not is_envelope else []
+        if not isinstance(data, dict):
+            return data if isinstance(data, list) else None
+        if dig(data, "error") and "id" not in data:
+            return None
+        return [] if [] in data.values() and "id" not in data else [data] if data else None
     found = [each for each in find_all(root, data) if each is not None]
-    if not found and not _has_start(root, data) and (lists := _lists_of_records(data, "$")):
+    if found:
+        is_one_list = compile_path(root).singular_query() and isinstance(found[0], list)
+        return found[0] if is_one_list else found
+    selected_from = find_all(root.partition("[*]")[0], data) if "[*]" in root else []
+    if selected_from == [[]] or "[?" in root:
+        return []
+    if lists:
         raise LakewayError(f"the reply has nothing at {root}", remedy=f"Did you mean {lists[0]}?")
-    is_one_list = compile_path(root).singular_query() and found and isinstance(found[0], list)
-    return found[0] if is_one_list else found
+    return None
 
 
 def as_objects(records: Sequence[Any], names: Sequence[str]) -> list[Record]:
@@ -54,12 +63,6 @@ def column_names(given: list[str] | str | None, data: Any) -> list[str]:
 def statement_columns(data: Any) -> list[Record]:
     """As Databricks' Statement Execution API describes its result."""
     return dig(data, "manifest", "schema", "columns") or []
-
-
-def _has_start(root: str, data: Any) -> bool:
-    """Whether the reply has the list that a path such as $.items[*] selects from."""
-    start = root.rpartition("[")[0] if not compile_path(root).singular_query() else root
-    return bool(start.rstrip(".")) and bool(find_all(start.rstrip("."), data))
 
 
 def _lists_of_records(data: Any, path: str) -> list[str]:

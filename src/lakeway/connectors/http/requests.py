@@ -1,6 +1,7 @@
 """Fill a request's templates. Wherever a value stands, it stays a value."""
 
 import datetime as dt
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,17 +12,12 @@ from lakeway.connectors.http.body import map_strings, parse_body
 from lakeway.connectors.http.client import HttpClient, Request
 from lakeway.connectors.http.settings import RequestSettings
 from lakeway.core.templates import Scope, render_all
-from lakeway.formats.cells.date_patterns import spell_time
+from lakeway.formats.cells.date_patterns import EPOCH, EPOCH_UNITS, spell_time
 from lakeway.formats.export import as_text, plain
 from lakeway.sql.dialects import DATABRICKS
 from lakeway.sql.highwatermark import PLACEHOLDER, Binding, bind
 from lakeway.sql.templates import render_sql
 
-EPOCH = dt.datetime(1970, 1, 1)
-EPOCH_UNITS = {
-    "epoch_seconds": dt.timedelta(seconds=1),
-    "epoch_millis": dt.timedelta(milliseconds=1),
-}
 _LEFT_OUT: Any = object()
 
 
@@ -57,7 +53,9 @@ class Bound:
 
 
 def mentions_watermark(settings: RequestSettings) -> bool:
-    return bool(PLACEHOLDER.search(str([settings.path, settings.params, settings.body])))
+    return bool(
+        PLACEHOLDER.search(str([settings.path, settings.params, settings.headers, settings.body]))
+    )
 
 
 def build(
@@ -69,10 +67,11 @@ def build(
 ) -> Request:
     """With nothing to bind, a parameter or a key that is only @highwatermark is left out."""
 
-    def text(template: str) -> Any:
+    def text(template: str, key: str = "") -> Any:
         if bound and PLACEHOLDER.fullmatch(template.strip()):
             return _LEFT_OUT if bound.least is None else bound.in_json
-        return plain(render_all(bound_in(template), {**scope, **names}, as_text))
+        spell = _in_graphql if key == "query" else as_text
+        return plain(render_all(bound_in(template), {**scope, **names}, spell))
 
     def bound_in(template: str) -> str:
         return PLACEHOLDER.sub("{{ highwatermark }}", template) if bound else template
@@ -91,7 +90,13 @@ def build(
             url = url.copy_add_param(name, as_text(each))
     body = plain(_pruned(map_strings(parse_body(settings.body), sql, text)))
     method = settings.method or ("get" if body is None else "post")
-    return Request(method.upper(), url, settings.headers, body)
+    headers = _pruned({name: text(as_text(value)) for name, value in settings.headers.items()})
+    return Request(method.upper(), url, {name: as_text(headers[name]) for name in headers}, body)
+
+
+def _in_graphql(value: Any) -> str:
+    """Its strings are escaped as JSON's are."""
+    return json.dumps(as_text(value), ensure_ascii=False)[1:-1]
 
 
 def _percent_encoded(value: Any) -> str:
@@ -101,9 +106,16 @@ def _percent_encoded(value: Any) -> str:
 
 def _pruned(value: Any) -> Any:
     if isinstance(value, list):
-        return [None if item is _LEFT_OUT else _pruned(item) for item in value]
+        return [_pruned(item) for item in value if not _is_only_a_bound(item)]
     if not isinstance(value, dict):
         return value
     kept = {key: _pruned(item) for key, item in value.items() if item is not _LEFT_OUT}
     # A filter such as {updated: {gte: @highwatermark}} goes as a whole.
     return {key: item for key, item in kept.items() if item != {} or not value[key]}
+
+
+def _is_only_a_bound(item: Any) -> bool:
+    """As a filter in a list is: {field: updated, op: GTE, value: @highwatermark}."""
+    return item is _LEFT_OUT or (
+        isinstance(item, dict) and any(map(_is_only_a_bound, item.values()))
+    )

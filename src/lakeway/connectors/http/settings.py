@@ -5,10 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from lakeway.connectors.http.body import map_strings, parse_body
 from lakeway.connectors.http.json_paths import compile_path
 from lakeway.core.durations import Duration
+from lakeway.core.errors import LakewayError
 from lakeway.core.secrets import REFERENCE
 from lakeway.core.settings import ANY_CASE, OneOrMore, Settings, Text, checked_by, mistake
+from lakeway.sql.dialects import DATABRICKS
+from lakeway.sql.row_statement import split_at_macros
 
 JsonPath = Annotated[Text, checked_by(compile_path)]
 
@@ -61,19 +65,33 @@ def _switch(value: Any) -> Any:
 
 class RequestSettings(Settings):
     path: Text | None = None
-    method: Annotated[Literal["get", "post", "put", "patch"], ANY_CASE] | None = None
+    method: Annotated[Literal["get", "post", "put", "patch", "delete"], ANY_CASE] | None = None
     params: dict[str, Any] = Field(default_factory=dict)
-    headers: dict[str, str] = Field(default_factory=dict)
+    headers: dict[str, Any] = Field(default_factory=dict)
     body: Any = None
     poll: Annotated[Poll | None, BeforeValidator(_switch)] = Field(default_factory=Poll)
     """`false` takes every reply as it comes."""
 
     @model_validator(mode="after")
     def _has_no_secrets(self) -> Self:
-        for key in ("path", "params", "headers"):
+        for key in ("path", "params", "headers", "body"):
             if found := REFERENCE.search(str(getattr(self, key))):
                 cause = f"{found[0]} is read only in a connection"
                 raise mistake(cause, "Move it there, under `auth` or `headers`.", at=[key])
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_whole_body(self) -> Self:
+        is_cut = isinstance(self.body, dict) and self.body.get("statement", "") is None
+        if is_cut or ("body" in self.model_fields_set and self.body is None):
+            remedy = "YAML takes a bare # for a comment: put the value in quotes, or after |."
+            raise mistake("there is nothing to send", remedy, at=["body"])
+        try:
+            map_strings(
+                parse_body(self.body), lambda sql: split_at_macros(sql, DATABRICKS), lambda *_: None
+            )
+        except LakewayError as error:
+            raise mistake(error.cause, error.remedy, at=["body"]) from None
         return self
 
 

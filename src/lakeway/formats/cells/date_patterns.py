@@ -7,6 +7,12 @@ from functools import cache
 from lakeway.core.errors import UsageError
 from lakeway.formats.cells.reading import DateOrder
 
+EPOCH = dt.datetime(1970, 1, 1)
+EPOCH_UNITS = {
+    "epoch_seconds": dt.timedelta(seconds=1),
+    "epoch_millis": dt.timedelta(milliseconds=1),
+}
+
 _YEAR = r"(?P<year>\d{4})"
 _MONTH = r"(?P<month>\d\d?)"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"

@@ -117,8 +117,9 @@ class TableColumns:
     def schema(self) -> pa.Schema:
         return pa.schema([self._field(key, each) for key, each in self._root.children.items()])
 
-    def given(self) -> set[str]:
-        return {name.lower() for names in self._accepted for name in names}
+    def given(self) -> list[set[str]]:
+        """The lower-case names of each kind of file's columns."""
+        return [set(map(str.lower, names)) for names in self._accepted]
 
     def notes(self) -> list[str]:
         return [note for path, reader in self._root.readers() if (note := why_text(path, reader))]

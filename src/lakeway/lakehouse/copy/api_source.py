@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from lakeway.connectors.http import requests
 from lakeway.connectors.http.client import HttpClient
+from lakeway.connectors.http.page import PageReader
 from lakeway.connectors.http.pages import Pages
 from lakeway.core.errors import LakewayError
 from lakeway.formats.contents import PrivateFile, SourceFile
@@ -33,15 +34,21 @@ class ApiReader(Reader):
         bound = requests.Bound(reading.least, settings.watermark_format, reading.is_zoned)
         request = requests.build(self.client, settings, self.site.scope, bound)
         for _ in range(_MAX_PASSES):
-            pages = Pages(self.client, request, settings, reading.key, settings.watermark)
+            reader = PageReader(self.client, settings, reading.key, settings.watermark)
+            pages = Pages(reader, request)
             with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 for records in pages:
                     file.writelines(encode(record) + "\n" for record in records)
+            if reading.replaces_all and not reader.has_found_root:
+                cause = "the reply has no list of records, not even an empty one"
+                raise LakewayError(
+                    cause, place=str(request), remedy="Check `root`. Nothing was erased."
+                )
             content = pages.has_shifted and SourceFile.at(str(path), "").fingerprint()
             if content in (False, before):
                 format_ = Json.parse({**settings.options, "multiLine": False})
                 files = [PrivateFile.spooled(path, str(request))] if path.stat().st_size else []
-                return Spool(format_, files, types=_readable(pages.types))
+                return Spool(format_, files, types=_readable(reader.types))
             before = content
         raise LakewayError(
             f"records moved between pages in each of {_MAX_PASSES} passes, so some could be missed",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from lakeway.connectors.connections import Connections
 from lakeway.core.errors import require_none
 from lakeway.core.settings import SettingError, problems_in
+from lakeway.formats.cells.date_patterns import EPOCH_UNITS
 from lakeway.lakehouse.copy.per_table import for_table
 from lakeway.lakehouse.copy.settings import LATE_TEMPLATES, CopySettings, Source
 from lakeway.lakehouse.destination import KEYED_MODES, Destination, Kind
@@ -22,6 +23,10 @@ def problems(settings: CopySettings, connections: Connections) -> Iterator[Setti
         yield from _of_many_tables(settings, connections)
     else:
         yield from _with_watermark(source, to) if source.watermark else _without_watermark(source)
+        has_pattern = source.watermark_format not in (None, *EPOCH_UNITS)
+        if has_pattern and (source.table or source.query):
+            cause = "a database would compare such times as text"
+            yield _problem("from.watermark_format", cause, "Convert the cursor in a query.")
         yield from _of_the_mode(source, to, to.kind(connections))
 
 
@@ -70,12 +75,13 @@ def _of_the_mode(source: Source, to: Destination, kind: Kind) -> Iterator[Settin
             yield _problem(f"from.{key}", "this needs the mode merge or scd2, into the lakehouse")
     if not (mode or to.replace_by or source.watermark or kind in ("statement", "request")):
         cause = "this key is required, since without a watermark a rerun would double the rows"
-        yield _problem("to.mode", cause, "Set it, as to overwrite or merge, or add a watermark.")
+        modes = "append" if kind == "folder" else "overwrite or merge"
+        yield _problem("to.mode", cause, f"Set it to {modes}, or add a watermark.")
     if mode in KEYED_MODES and not (to.key or (source.table and source.connection)):
         yield _problem("to.key", "this key is required", "Name the columns that identify a row.")
     if to.key and mode not in KEYED_MODES and not (mode == "append" and source.watermark):
         cause = f"not a setting of the mode {mode or 'append'}"
-        yield _problem("to.key", cause, "Set mode to merge.")
+        yield _problem("to.key", cause, "Set mode to merge, or beside a watermark to append.")
     if "*" in (to.table or ""):
         yield _problem("to.table", "* stands for each name in `tables`, and there is none")
 

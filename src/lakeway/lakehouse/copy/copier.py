@@ -24,6 +24,7 @@ from lakeway.lakehouse.load.stager import Stager
 from lakeway.lakehouse.site import Site
 from lakeway.lakehouse.writes import open_outlet
 from lakeway.lakehouse.writes.outlet import Batch, Outlet
+from lakeway.sql.types import parse_type
 from lakeway.targets.protocol import UNKNOWN, type_source
 
 log = logging.getLogger(__name__)
@@ -106,11 +107,21 @@ class _Copier:
             if f.type == pa.string() and type_source(f) != UNKNOWN
         ]
         as_text = {name.lower() for name in [*texts, *self.settings.columns]}
-        reading = Reading(self.outlet.write.folder, key=self.outlet.to.key or (), as_text=as_text)
+        to = self.outlet.to
+        replaces_all = to.mode == "overwrite" or self.reader.settings.changes
+        reading = Reading(
+            self.outlet.write.folder, key=to.key or (), as_text=as_text, replaces_all=replaces_all
+        )
         if increment is None:
             return reading
         is_zoned = increment.window.stored.kind not in ("timestamp_ntz", "date")
-        return replace(reading, least=increment.window.least, is_zoned=is_zoned)
+        cursor = str(self.reader.settings.watermark).lower()
+        types = {f.name.lower(): f.type for f in self.outlet.columns}
+        types |= {name.lower(): parse_type(text) for name, text in self.settings.columns.items()}
+        converts = types.get(cursor, pa.string()) != pa.string()
+        return replace(
+            reading, least=increment.window.least, is_zoned=is_zoned, converts_cursor=converts
+        )
 
     def _stage(self, spool: Spool) -> Batch:
         outlet, settings = self.outlet, self.settings

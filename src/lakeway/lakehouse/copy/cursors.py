@@ -6,23 +6,24 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from decimal import ROUND_CEILING, Context, Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lakeway.connectors.databases.selecting import require_comparable
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import excerpt
 from lakeway.formats.cells.arrays import Mask, as_mask, cast_all, matches
-from lakeway.formats.cells.date_patterns import from_java
+from lakeway.formats.cells.date_patterns import EPOCH_UNITS, from_java
 from lakeway.formats.cells.parse import is_number, parse, with_values
 from lakeway.formats.cells.reading import Fit, Reading, Spelling
 from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ, type_name
 
 TIMES = ("timestamp", "timestamp_ntz", "date")
-EPOCH_MICROSECONDS = {"epoch_seconds": 10**6, "epoch_millis": 10**3}
+EXACT = Context(prec=100)
 _ANY_NUMBER = pa.decimal256(76, 24)
 _ISO = r"\d{4}-\d\d-\d\d([t ].*)?"
 
@@ -67,9 +68,10 @@ class CursorReader:
 
     def _typed(self, values: pa.Array) -> tuple[str, pa.Array]:
         type_ = values.type
-        if is_number(type_) and self.format in EPOCH_MICROSECONDS:
+        if is_number(type_) and self.format in EPOCH_UNITS:
             scaled = pc.multiply(
-                values.cast(pa.float64(), safe=False), EPOCH_MICROSECONDS[self.format]
+                values.cast(pa.float64(), safe=False),
+                EPOCH_UNITS[self.format] // dt.timedelta(microseconds=1),
             )
             return "timestamp", pc.floor(scaled).cast(pa.int64(), safe=False).cast(TIMESTAMP_NTZ)
         if pa.types.is_temporal(type_):
@@ -80,7 +82,7 @@ class CursorReader:
 
     def _from_text(self, texts: pa.Array) -> tuple[str, pa.Array]:
         given = texts.drop_null()
-        has_pattern = self.format and self.format not in EPOCH_MICROSECONDS
+        has_pattern = self.format and self.format not in EPOCH_UNITS
         if has_pattern or matches(given[:1], _ISO).any():
             return self._times(texts, (from_java(str(self.format)),) if has_pattern else ())
         if matches(given, r"-?\d+(\.\d+)?").all():
@@ -116,16 +118,19 @@ def _family(kind: str) -> str:
 def at_least(cursors: pa.Array, least: Any) -> Mask:
     """NULL counts as such too."""
     type_ = cursors.type
-    if isinstance(least, dt.datetime) != pa.types.is_timestamp(type_) and type_ != pa.string():
-        cause = f"{least} cannot be compared with the cursor, which is {type_name(type_)}"
-        raise LakewayError(cause, remedy="Check `start`, or run `lakeway state set` or `reset`.")
+    require_comparable(least, type_)
     if type_ == pa.string():
         least = str(least)
     elif pa.types.is_floating(type_):
         cursors, least = cursors.cast(pa.float64()), float(least)
-    elif is_number(type_):
-        least = math.ceil(least) if pa.types.is_integer(type_) else Decimal(least)
-        cursors = cursors if isinstance(least, int) else cursors.cast(_ANY_NUMBER, safe=False)
+    elif pa.types.is_integer(type_):
+        least = math.ceil(least)
+    elif pa.types.is_decimal(type_):
+        wide, step = pa.decimal256(76, type_.scale), Decimal(1).scaleb(-type_.scale)
+        cursors, least = (
+            cursors.cast(wide),
+            pa.scalar(Decimal(least).quantize(step, ROUND_CEILING, EXACT), wide),
+        )
     return ~as_mask(pc.less(cursors, least))
 
 

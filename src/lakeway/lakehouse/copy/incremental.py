@@ -42,13 +42,28 @@ class Increment:
             path, source.watermark_format, self._reader.sorts_text, window.stored.kind
         )
         identity = self._identity(read, path[0])
-        if window.stored.is_set_by_hand and not to.takes_rows_again:
+        is_told_apart_anew = not set(window.stored.seen_by) <= set(identity)
+        if (window.stored.is_set_by_hand or is_told_apart_anew) and not to.takes_rows_again:
             self._count_stored_rows(read, cursors, identity)
         takes_all = to.is_keyed and self._reader.binds_watermark
         new = read if takes_all else window.new_rows(read, cursors, self._outlet.write.folder)
         in_part = window.in_part(new, identity)
         new = replace(new, cursor=path[0], state_after=lambda count: self._with(in_part(count)))
-        return new, self._with(window.advanced(read, cursors, identity))
+        watermark = window.advanced(read, cursors, identity)
+        if window.seem_changed and isinstance(self._outlet, TableOutlet) and not self._key:
+            raise LakewayError(
+                "the rows at the watermark have other values than last time, so they would double",
+                place=self._reader.name,
+                remedy="Say what identifies a row: set `key`, with mode: append or merge.",
+            )
+        if watermark.value == window.stored.value and read.rows == self._reader.row_limit:
+            cause = f"all {read.rows:,} rows that the query allows tie with the watermark"
+            raise LakewayError(cause, place=self._reader.name, remedy="Remove or raise its limit.")
+        return new, self._with(watermark)
+
+    @property
+    def _key(self) -> Sequence[str]:
+        return self._outlet.to.key or self._reader.primary_key
 
     def _with(self, own: Watermark) -> TableState:
         return replace(self._state, watermarks=self.others | {self._reader.name: own})
@@ -57,12 +72,10 @@ class Increment:
         reader, outlet, others = self._reader, self._outlet, self.others
         column = str(reader.settings.watermark)
         # A query or a request that is edited stays the same source, lest starting over double rows.
-        activity = (
-            ""
-            if reader.settings.table
-            else f"{reader.site.activity} {digest(reader.place, reader.values)}"
-        )
-        edited = [name for name, each in others.items() if activity and each.activity == activity]
+        activity = f"{reader.site.activity} {digest(reader.place, reader.values)}"
+        edited = [name for name, each in others.items() if each.activity == activity]
+        if reader.settings.table:  # Another table is another source.
+            edited = [name for name in edited if name.startswith(f"{reader.place}: query ")]
         name = next((each for each in (reader.name, *edited, ANY_SOURCE) if each in others), None)
         stored = others.pop(name) if name else Watermark(column)
         is_other_column = stored.column.lower() not in (column.lower(), "")
@@ -84,7 +97,7 @@ class Increment:
         """What tells a row from one that was copied. A statement or a request gets every change."""
         to = self._outlet.to
         is_users_own = to.kind(self._outlet.site.connections) in ("statement", "request")
-        key = () if is_users_own else to.key or self._reader.primary_key
+        key = () if is_users_own else self._key
         return sorted({*batch.columns(key, "key"), cursor} if key else batch.given)
 
     def _count_stored_rows(

@@ -1,5 +1,7 @@
 """A table or a query, of a database or of the lakehouse itself, read into Parquet files."""
 
+import datetime as dt
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +15,7 @@ from lakeway.connectors.databases.catalog import require_table, short_name
 from lakeway.connectors.databases.columns import Column
 from lakeway.connectors.databases.selecting import Selection
 from lakeway.core.errors import placed
+from lakeway.formats.cells.date_patterns import EPOCH, EPOCH_UNITS
 from lakeway.formats.contents import PrivateFile
 from lakeway.formats.parquet import Parquet
 from lakeway.formats.parquet_writer import FileSeries, write_empty_file
@@ -80,7 +83,21 @@ class QueryReader(Reader):
         return column.lower() not in (each.name.lower() for each in self._selection.columns)
 
     def read(self, reading: Reading) -> Spool:
-        return self._spool(self._selection.rows_from(reading.least), reading)
+        least, unit = reading.least, EPOCH_UNITS.get(self.settings.watermark_format or "")
+        if unit and isinstance(least, dt.datetime):
+            least = (least - EPOCH) // unit
+        # The source would compare the text, in which 10 comes before 9.
+        if least is not None and reading.converts_cursor and self._selection.has_text_cursor:
+            least = None
+        return self._spool(self._selection.rows_from(least), reading)
+
+    @property
+    def row_limit(self) -> int | None:
+        words = " ".join(t.text for t in self.database.dialect.tokenize(self._selection.query))
+        found = re.search(
+            r"(?i)^SELECT TOP (?:\( )?(\d+)|\b(?:LIMIT|FETCH FIRST) (\d+)[^)]*$", words
+        )
+        return int(found[1] or found[2]) if found else None
 
     def read_keys(self, reading: Reading) -> Spool:
         return self._spool(self._selection.keys(reading.key), reading)

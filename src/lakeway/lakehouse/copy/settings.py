@@ -20,12 +20,12 @@ from lakeway.core.settings import (
     mistake,
 )
 from lakeway.core.wording import excerpt, listing
-from lakeway.formats.cells.date_patterns import from_java
+from lakeway.formats.cells.date_patterns import EPOCH_UNITS, from_java
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.load.settings import FileSettings, RowSettings
 
 # Their templates are filled in once it is known what they are part of.
-LATE_TEMPLATES = ("query", "path", "params", "body")
+LATE_TEMPLATES = ("query", "path", "params", "headers", "body")
 SourceKind = Literal["table", "database", "http", "files"]
 
 _KEYS: dict[SourceKind, tuple[str, ...]] = {
@@ -52,7 +52,7 @@ def _share(value: Any) -> Any:
 
 
 def _check_format(text: str) -> None:
-    if text not in ("epoch_seconds", "epoch_millis"):
+    if text not in EPOCH_UNITS:
         from_java(text)
 
 

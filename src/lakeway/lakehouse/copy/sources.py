@@ -26,6 +26,8 @@ class Reading:
     is_zoned: bool = True  # Then `least` is in UTC.
     key: Sequence[str] = ()
     as_text: Collection[str] = ()
+    replaces_all: bool = False
+    converts_cursor: bool = False  # to another type than text
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,11 @@ class Reader(ABC):
     def sorts_text(self) -> bool:
         """Whether it compares a cursor that arrives as text by a collation of its own."""
         return False
+
+    @property
+    def row_limit(self) -> int | None:
+        """That the user's own query sets."""
+        return None
 
     def lacks(self, column: str) -> bool:
         return False

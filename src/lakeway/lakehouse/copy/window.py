@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from lakeway.core.errors import LakewayError, UsageError
 from lakeway.core.wording import counted, excerpt
 from lakeway.formats.cells.arrays import as_mask
+from lakeway.formats.cells.date_patterns import EPOCH, EPOCH_UNITS
 from lakeway.formats.parquet_files import read_all, subset
 from lakeway.formats.parquet_writer import FileSeries
 from lakeway.lakehouse.copy import cursors, seen
@@ -31,6 +32,7 @@ class Window:
     def __init__(self, settings: Incremental, stored: Watermark, *, remembers_rows: bool) -> None:
         self.stored = stored
         self.notes: list[str] = []
+        self.seem_changed = False  # The rows at the watermark are there, but none is as it was.
         self._settings = settings
         self._remembers_rows = remembers_rows  # since the destination would double them
         self._value = None if stored.value is None else self._parsed(stored.value, "the watermark")
@@ -70,13 +72,22 @@ class Window:
                 reader.inside(reader.read(each), len(each), self.least).all() for each in own
             ):
                 return batch
-        kept = FileSeries(folder, batch.schema)
+        kept, matched, has_new_tie = FileSeries(folder, batch.schema), 0, False
         for rows in batch.read():
             rows = rows.filter(reader.inside(reader.read(rows), len(rows), self.least))
             if len(self._seen) and len(rows):
-                rows = rows.filter(self._seen.take(seen.hashes_of(rows, self.stored.seen_by)))
+                is_new = self._seen.take(seen.hashes_of(rows, self.stored.seen_by))
+                rows, matched = rows.filter(is_new), matched + int((~is_new).sum())
+                has_new_tie = has_new_tie or self._has_tie(rows, reader)
             kept.write(rows)
+        self.seem_changed = has_new_tie and not matched
         return replace(batch, files=kept.close(), rows=kept.rows)
+
+    def _has_tie(self, rows: pa.RecordBatch, reader: CursorReader) -> bool:
+        if self._value is None or (values := reader.read(rows)) is None:
+            return False
+        from_there = values.filter(cursors.at_least(values, self._value)).drop_null()
+        return bool(pc.min(from_there).as_py() == self._value)
 
     def advanced(self, read: Batch, reader: CursorReader, identity: Sequence[str]) -> Watermark:
         """For when all of these rows have arrived. Call it after `new_rows`."""
@@ -88,7 +99,8 @@ class Window:
         floor = None if value is None else self._looking_back(value, kind)
         if not self._remembers_rows:
             return replace(watermark, seen=[], seen_from=None, seen_by=[])
-        floor = max((each for each in (floor, self.least) if each is not None), default=None)
+        least = str(self.least) if kind == "text" and self.least is not None else self.least
+        floor = max((each for each in (floor, least) if each is not None), default=None)
         with_cursor, without = self._hashes_from(floor, read, reader, identity)
         # A row that was not read this time may still be, as long as the window stays.
         if not has_moved and list(identity) == list(self.stored.seen_by):
@@ -150,7 +162,7 @@ class Window:
             earlier = value - min(length, value - dt.datetime(1, 1, 2))
             return dt.datetime.combine(earlier, dt.time()) if kind == "date" else earlier
         if isinstance(value, int | Decimal) and isinstance(lookback, Decimal):
-            return parse_value(value - lookback, "number")
+            return parse_value(cursors.EXACT.subtract(value, lookback), "number")
         raise UsageError(
             f"a lookback of {lookback} cannot be taken from the watermark {excerpt(value)}",
             remedy="Give a number for a cursor of numbers, or set watermark_format: epoch_seconds.",
@@ -159,10 +171,8 @@ class Window:
     def _parsed(self, value: Any, what: str) -> Any:
         format_ = self._settings.watermark_format
         try:
-            if format_ in cursors.EPOCH_MICROSECONDS and str(value).isdigit():
-                return dt.datetime(1970, 1, 1) + dt.timedelta(
-                    microseconds=int(value) * cursors.EPOCH_MICROSECONDS[str(format_)]
-                )
+            if format_ in EPOCH_UNITS and str(value).isdigit():
+                return EPOCH + int(value) * EPOCH_UNITS[str(format_)]
             return parse_value(value, self.stored.kind)
         except (ValueError, OverflowError):
             cause = f"{what}, {excerpt(value)}, is not a valid {self.stored.kind or 'time'}"

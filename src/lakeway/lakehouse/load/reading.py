@@ -31,7 +31,7 @@ class Staged:
     corrupt_count: int
     notes: list[str]
     sample: pa.Table
-    given: set[str]  # the lower-case names of the columns that some file has
+    given: list[set[str]]  # the lower-case names of each kind of file's columns
 
 
 def stage_files(

@@ -29,7 +29,8 @@ class Stager:
     bad_row_remedy = "To load the other rows, set on_bad_rows (--on-bad-rows) to quarantine."
 
     def stage(self, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
-        existing, write = self.outlet.columns, self.outlet.write
+        existing = self.outlet.columns_beside(set(map(str.lower, self.settings.columns)))
+        write = self.outlet.write
         declared = {name: parse_type(text) for name, text in self.settings.columns.items()}
         layout, evolution = self.layout(existing, format_, files), self.evolution(format_)
 
@@ -52,7 +53,7 @@ class Stager:
         absent = [
             column.name
             for column in staged.schema
-            if column.name.lower() not in staged.given
+            if not any(column.name.lower() in each for each in staged.given)
             and not (format_.typing == "json" and type_source(column))
         ]
         own = {
@@ -64,7 +65,16 @@ class Stager:
             for name in staged.schema.names
             if self.file_columns.adds_columns and name.lower() in own
         ]
-        return Batch(staged.schema, staged.paths, staged.rows, absent, bookkeeping)
+        lacking = [
+            n for n in staged.schema.names if any(n.lower() not in each for each in staged.given)
+        ]
+        uneven = (
+            [] if format_.typing == "json" else [name for name in lacking if name not in absent]
+        )
+        is_inferred = format_.typing != "typed"
+        return Batch(
+            staged.schema, staged.paths, staged.rows, absent, bookkeeping, uneven, is_inferred
+        )
 
     def policy(self, format_: FileFormat) -> BadRowPolicy:
         quarantines = self.settings.on_bad_rows == "quarantine"

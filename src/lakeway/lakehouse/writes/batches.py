@@ -20,7 +20,7 @@ from lakeway.sql.tokens import split_script
 from lakeway.targets.protocol import Counts
 
 _SAVE_SECONDS = 1.0
-_ROWS = re.compile(r"\{[{%][^}]*\brows\b")
+_ROWS = re.compile(r"\{[{%][^}]*(?<![.\w'\"])rows\b")
 
 
 def row_groups(batch: Batch, size: int) -> Iterator[list[Row]]:
@@ -95,6 +95,5 @@ class Requests(_Stepwise):
                     {**scope, "rows": rows} if takes_many else {**rows[0], **scope, "row": rows[0]}
                 )
                 request = build(client, to, names, fill_sql=fill_sql)
-                request = replace(request, is_repeatable=request.method == "PUT")
-                completed(client, request, to.poll, needs_json=False)
+                completed(client, replace(request, is_write=True), to.poll)
                 yield len(rows)

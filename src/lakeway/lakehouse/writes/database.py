@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import replace
 from uuid import uuid4
 
 import pyarrow as pa
@@ -66,7 +67,7 @@ class DatabaseOutlet(_Transactional):
         return f"{self.to.connection}: {self.to.table}"
 
     def apply(self, database: Database, batch: Batch) -> Counts:
-        to = self.to
+        to, batch = self.to, replace(batch, schema=subset(batch.schema, batch.given), absent=())
         key = batch.columns(to.key, "key") if to.is_keyed else []
         table = DatabaseTable.prepare(
             database, str(to.table), batch.schema, key, adds=to.merge_schema

@@ -6,7 +6,7 @@ next run can find out whether it took place.
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import Any
 
@@ -30,7 +30,12 @@ class ExternalOutlet(Outlet):
     @classmethod
     def identity(cls, site: Site, to: Destination) -> list[str]:
         """The same for the same destination in every run."""
-        return [site.activity]
+        names = re.findall(r"\{\{[^}]*\|\s*identifier\s*\}\}", f"{to.sql} {to.body}")
+        place = re.findall(
+            r"\{\{\s*(?:params|vars|item)\b[^}]*\}\}", f"{to.path} {to.params} {to.headers}"
+        )
+        values = site.lasting_values([*names, *place])
+        return [site.activity, *([digest(values)] if values else [])]
 
     @classmethod
     def state_table(cls, site: Site, to: Destination) -> TableName:
@@ -38,6 +43,14 @@ class ExternalOutlet(Outlet):
         words = re.findall(r"[a-z0-9]+", " ".join(identity).lower())
         name = f"{'_'.join(words)[-60:]}_{digest(identity)}"
         return site.namespace.table_name([STATE_SCHEMA, name])
+
+    @property
+    def columns(self) -> pa.Schema:
+        """Types that were inferred are kept, so that each run gives a value the same one."""
+        return self.write.table.schema if self.write.table else pa.schema([])
+
+    def columns_beside(self, declared: Collection[str]) -> pa.Schema:
+        return pa.schema(each for each in self.columns if each.name.lower() not in declared)
 
     def evolution(self, format_: FileFormat) -> Evolution:
         return Evolution(adds=True, omits=True)
@@ -53,20 +66,23 @@ class ExternalOutlet(Outlet):
 
     def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
         before = self.write.state()
+        schema = batch.schema if batch.has_inferred_types else None
 
         def announce(receipt: Receipt) -> None:
             files = {
                 name: file for name, file in state.files.items() if before.files.get(name) != file
             }
-            self.store(replace(before, delivery=Delivery(receipt, files, state.watermarks)))
+            self.store(replace(before, delivery=Delivery(receipt, files, state.watermarks)), schema)
 
         counts = self.send(batch, None if state == before else announce)
-        self.store(state)
+        self.store(state, schema)
         return counts
 
-    def store(self, state: TableState) -> None:
+    def store(self, state: TableState, schema: pa.Schema | None = None) -> None:
         if state != self.write.state():
-            self.write.commit(Change("STATE", pa.schema([]), state=state))
+            self.write.commit(
+                Change("STATE", self.columns if schema is None else schema, state=state)
+            )
 
     @abstractmethod
     def send(self, batch: Batch, announce: Announce | None) -> Counts:

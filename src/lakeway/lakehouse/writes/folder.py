@@ -15,8 +15,7 @@ import pyarrow as pa
 from lakeway.core.templates import render_all
 from lakeway.core.threads import mapped
 from lakeway.formats.export import csv_lines, json_lines
-from lakeway.formats.parquet_files import read_batches, read_footer
-from lakeway.formats.parquet_writer import write_files
+from lakeway.formats.parquet_files import read_batches
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site, digest
 from lakeway.lakehouse.writes.external import Announce, ExternalOutlet, Receipt
@@ -74,7 +73,7 @@ class FolderOutlet(ExternalOutlet):
         stem = f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}Z-{uuid4().hex[:12]}"
         encoded = mapped(lambda path: self._encode(path, batch.schema), batch.files)
         names = []
-        for number, file in enumerate(file for files in encoded for file in files):
+        for number, file in enumerate(encoded):
             names.append(f"{stem}-{number:05}.{_EXTENSIONS[self.to.format]}")
             store.upload(file, hidden / names[-1])
         receipt = {"folder": self.name, "names": names}
@@ -100,19 +99,15 @@ class FolderOutlet(ExternalOutlet):
         bucket = self.site.connections.bucket(location, self.to.connection)
         return bucket, bucket.path_of(location)
 
-    def _encode(self, staged: Path, schema: pa.Schema) -> list[Path]:
-        batches = read_batches(staged, schema)
+    def _encode(self, staged: Path, schema: pa.Schema) -> Path:
         if self.to.format == "parquet":
-            if read_footer(staged).schema.to_arrow_schema().names == schema.names:
-                return [staged]
-            return write_files(
-                self.write.folder, pa.RecordBatchReader.from_batches(schema, batches)
-            )
+            return staged  # It leaves out a column with no values, which may yet get any type.
         path, is_csv = self.write.folder / uuid4().hex, self.to.format == "csv"
         with path.open("w", encoding="utf-8", newline="") as file:
             if is_csv:
                 print(csv_lines([pa.array([name]) for name in schema.names])[0], file=file)
-            for batch in batches:
+            for batch in read_batches(staged, schema):
                 lines = csv_lines(batch.columns) if is_csv else json_lines(batch)
-                print("\n".join(lines.to_pylist()), file=file)
-        return [path]
+                # Readers skip a blank line, which one NULL column would be.
+                print("\n".join(line or '""' for line in lines.to_pylist()), file=file)
+        return path

@@ -7,17 +7,19 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lakeway.core.errors import LakewayError, placed
-from lakeway.core.wording import counted, excerpt
+from lakeway.core.errors import LakewayError
+from lakeway.core.wording import counted, excerpt, one_line
 from lakeway.formats.export import as_text
 from lakeway.formats.parquet_files import read_all, subset
 from lakeway.formats.parquet_writer import FileSeries
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.writes.outlet import Batch
-from lakeway.sql.changes import MergeRules, Relations
+from lakeway.sql.changes import DELETES, MergeRules, Relations
 from lakeway.sql.history import HistoryRules
+from lakeway.sql.names import unquote
+from lakeway.sql.tokens import tokenize
 from lakeway.sql.types import type_name
-from lakeway.targets.protocol import Change, Counts, Edit, Lookup, TableWrite
+from lakeway.targets.protocol import UNKNOWN, Change, Counts, Edit, Lookup, TableWrite, type_source
 
 
 class KeyedWrite:
@@ -76,14 +78,22 @@ class KeyedWrite:
         counts = Counts()
         for piece in match.pieces:
             if self._to.delete_when:
-                with placed("delete_when"):
-                    edit.query(f"SELECT * FROM {rules.events(piece)} LIMIT 0").read_all()
+                self._try_condition(piece)
             if self._to.mode != "delete":
                 require_no_conflict(edit, rules, piece)
             counts += edit.apply(rules.changes(piece))
             if remembered and rules.delete_when:
                 edit.remember_deleted(rules.new_deletes(piece), subset(columns, remembered))
         return counts
+
+    def _try_condition(self, piece: Relations) -> None:
+        try:
+            self._edit.query(f"SELECT {DELETES} FROM {self._rules.events(piece)}").read_all()
+        except LakewayError as error:
+            remedy = "It must be true or false, over columns that the source or the table has."
+            raise LakewayError(
+                one_line(error.cause, 200), place="delete_when", remedy=remedy
+            ) from None
 
     def _remove_vanished(self, all_keys: Sequence[Path]) -> Counts:
         rules, edit = self._rules, self._edit
@@ -134,7 +144,8 @@ def rules_for(
             raise LakewayError(cause, remedy="Choose a column of simple values.")
     if to.mode == "delete":
         return MergeRules(subset(schema, [*key, *order_by]), key, order_by, "TRUE")
-    rules = MergeRules(schema, key, order_by, to.delete_when, batch.absent, batch.bookkeeping)
+    ignored = [name for name in batch.bookkeeping if name not in order_by]
+    rules = MergeRules(schema, key, order_by, _condition(to, batch), batch.absent, ignored)
     if to.mode != "scd2":
         return rules
     about_events = {*hints, *map(str.lower, order_by), str(batch.cursor).lower()}
@@ -142,7 +153,18 @@ def rules_for(
     tracked = batch.columns(to.track, "track") or [
         name for name in history.compared if name.lower() not in about_events
     ]
-    return replace(history, tracked=tracked)
+    shows_the_present = batch.all_keys is not None or batch.has_distinct_keys
+    return replace(history, tracked=tracked, shows_the_present=shows_the_present)
+
+
+def _condition(to: Destination, batch: Batch) -> str | None:
+    """delete_when, with NULL for each column that has no values: its type is only a guess."""
+    untyped = {field.name.lower() for field in batch.schema if type_source(field) == UNKNOWN}
+    tokens = tokenize(to.delete_when or "")
+    text = to.delete_when
+    for token in reversed([each for each in tokens if unquote(each.text).lower() in untyped]):
+        text = text and f"{text[: token.start]}NULL{text[token.end :]}"
+    return text
 
 
 def require_no_conflict(edit: Edit, rules: MergeRules, piece: Relations) -> None:

@@ -1,7 +1,7 @@
 """What every destination provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Batch:
     rows: int
     absent: Sequence[str] = ()  # the table's columns that the source does not have
     bookkeeping: Sequence[str] = ()  # Such a column's value changing is no change to a row.
+    uneven: Sequence[str] = ()  # the columns that some of its files lack
+    has_inferred_types: bool = False
     cursor: str | None = None
     has_distinct_keys: bool = False  # where they are not NULL
     # Files that, with the batch's own, hold every key of the source. Other stored rows must go.
@@ -80,6 +82,10 @@ class Outlet(ABC):
     def columns(self) -> pa.Schema:
         """Those that arriving rows must fit."""
         return pa.schema([])
+
+    def columns_beside(self, declared: Collection[str]) -> pa.Schema:
+        """Those that still count where these, in lower case, are declared."""
+        return self.columns
 
     @abstractmethod
     def evolution(self, format_: FileFormat) -> Evolution: ...

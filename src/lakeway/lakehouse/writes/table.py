@@ -8,15 +8,17 @@ import pyarrow as pa
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat
+from lakeway.formats.cells.parse import is_number
 from lakeway.lakehouse.columns.table import Evolution
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
 from lakeway.lakehouse.writes.keyed import KeyedWrite
 from lakeway.lakehouse.writes.outlet import Batch, Outlet
+from lakeway.sql.changes import RESERVED
 from lakeway.sql.history import HISTORY_COLUMNS, IS_CURRENT, VALID_FROM, VALID_TO
 from lakeway.sql.names import TableName, find_column, unquote
 from lakeway.sql.tokens import tokenize
-from lakeway.sql.types import TIMESTAMP
+from lakeway.sql.types import TIMESTAMP, type_name
 from lakeway.targets.protocol import UNKNOWN, Change, Counts, TableState, type_source
 
 
@@ -52,6 +54,21 @@ class TableOutlet(Outlet):
     def check(self, batch: Batch) -> None:
         super().check(batch)
         self._partitioning(self._schema(batch))
+        given = set(map(str.lower, batch.given))
+        is_history = set(HISTORY_COLUMNS) <= set(map(str.lower, self._stored.names)) - given
+        if is_history and self.to.mode not in ("scd2", "overwrite"):
+            cause = f"{self.table} is a history, whose versions this would spoil"
+            raise LakewayError(cause, remedy="Set mode to scd2, or change it in SQL.")
+        if self.to.is_keyed and (own := [name for name in given if name.startswith(RESERVED)]):
+            raise LakewayError(f"a keyed write needs the name {own[0]} itself", remedy="Rename it.")
+        uneven = [name for name in batch.uneven if name in self._stored.names]
+        if self.to.mode in ("merge", "scd2") and (
+            filled := list(filter(self.write.holds_values, uneven))
+        ):
+            raise LakewayError(
+                f"only some of the files have {listing(filled)}, so the others would erase values",
+                remedy="Load the files that have the same columns together, with a pattern.",
+            )
 
     def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
         schema, overwrites = self._schema(batch), self.to.mode == "overwrite"
@@ -112,13 +129,21 @@ class TableOutlet(Outlet):
         if lacking and type_source(time) == UNKNOWN:
             cause = f"{time.name} has no values yet, so it cannot time the versions"
             raise LakewayError(cause, remedy="Declare its type under `columns`.")
+        for own in (f for f in self._stored if f.name.lower() == VALID_FROM):
+            if is_number(own.type) != is_number(time.type) and type_source(time) != UNKNOWN:
+                cause = f"{VALID_FROM} is {type_name(own.type)}, and not {type_name(time.type)}"
+                raise LakewayError(
+                    cause, place=str(self.table), remedy="Use the order_by that it began with."
+                )
         types = {VALID_FROM: time.type, VALID_TO: time.type, IS_CURRENT: pa.bool_()}
         return [pa.field(name, type_) for name, type_ in types.items() if name in lacking]
 
     def _partitioning(self, schema: pa.Schema) -> list[str] | None:
         if self.to.partition_by is None:
             return None
-        columns = [find_column(name, schema.names, self.table) for name in self.to.partition_by]
+        columns = list(
+            {find_column(name, schema.names, self.table): None for name in self.to.partition_by}
+        )
         table = self.write.table
         if table and table.schema.names and columns != list(table.partition_by):
             raise LakewayError(
