@@ -1,8 +1,9 @@
 """A project's connections, by name. A secret is read when its connection is first used."""
 
+import copy
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
@@ -71,6 +72,7 @@ class Connections:
         self._written = written
         self._project = project
         self._secrets = Secrets(project)
+        self._spare: dict[str, list[Database]] = {}
 
     def kind_of(self, name: str | None, at: KeyPath = ()) -> str | None:
         """None for none. `at` leads to the setting that has the name."""
@@ -79,14 +81,41 @@ class Connections:
             raise SettingError(at, f"there is no connection {name}", remedy)
         return name and CONNECTION_TYPES[self._written[name]["type"].lower()].kind
 
-    def database(self, name: str, *, writes: bool = False) -> "closing[Database]":
+    @contextmanager
+    def database(self, name: str, *, writes: bool = False) -> Iterator["Database"]:
+        """In a transaction of its own."""
+        spare = None if writes else self._spare.get(name)
+        with ExitStack() as stack:
+            try:
+                database = stack.enter_context(closing((spare or []).pop()))
+                database.begin()
+            except IndexError:
+                database = stack.enter_context(closing(self._connect(name, writes)))
+            yield database
+            if spare is not None:
+                database.rollback()
+                spare.append(database)
+                stack.pop_all()
+
+    @contextmanager
+    def reusing(self, name: str) -> Iterator["Connections"]:
+        """The same connections, but this database's stay open between reads."""
+        own = copy.copy(self)
+        own._spare = {name: []}
+        try:
+            yield own
+        finally:
+            for database in own._spare[name]:
+                database.close()
+
+    def _connect(self, name: str, writes: bool) -> "Database":
         from lakeway.connectors.databases import connect
 
         settings = self._settings(name)
         if not isinstance(settings, DatabaseConnection):
             raise UsageError(f"{name} is not a database")
         with placed(f"connection {name}"):
-            return closing(connect(name, settings, self._project, writes=writes))
+            return connect(name, settings, self._project, writes=writes)
 
     def http(self, name: str) -> "closing[HttpClient]":
         from lakeway.connectors.http.client import HttpClient

@@ -58,6 +58,17 @@ class Database(ABC):
             self._connection = self._connect()
             self._begin()
 
+    def begin(self) -> None:
+        """Again, after a rollback."""
+        self._nulled.clear()
+        with self.errors():
+            self._begin()
+
+    def rollback(self) -> None:
+        with self.errors():
+            self._opened.close()
+            self._connection.rollback()
+
     @abstractmethod
     def _connect(self) -> Any: ...
 

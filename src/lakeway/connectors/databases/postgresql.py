@@ -30,6 +30,7 @@ _TABLES = """
 class PostgreSql(Database):
     dialect = dialects.PostgreSql()
     carries_nul = False
+    _has_snapshot = False
     driver_errors = (psycopg.Error, adbc.Error, pa.ArrowException, OSError)
 
     def _connect(self) -> Any:
@@ -86,7 +87,10 @@ class PostgreSql(Database):
     def _fetch(self, query: str, columns: Sequence[Column]) -> Fetching:
         with self.errors():
             self._connection.rollback()  # Its locks could hold up a change that ADBC waits behind.
-            with adbc.AdbcStatement(self._snapshot) as statement:
+            if not self._has_snapshot:
+                self._run_for_rows("BEGIN", *opening_statements(self.dialect, writes=False))
+                self._has_snapshot = True
+            with adbc.AdbcStatement(self._rows_connection) as statement:
                 statement.set_sql_query(query)
                 with (
                     pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader,
@@ -95,14 +99,22 @@ class PostgreSql(Database):
                     for batch in batches:
                         yield list(map(self._convert, batch.columns, columns))
 
+    def rollback(self) -> None:
+        super().rollback()
+        if self._has_snapshot:
+            self._run_for_rows("ROLLBACK")
+            self._has_snapshot = False
+
+    def _run_for_rows(self, *statements: str) -> None:
+        with self.errors(), adbc.AdbcStatement(self._rows_connection) as statement:
+            for sql in statements:
+                statement.set_sql_query(sql)
+                statement.execute_update()
+
     @cached_property
-    def _snapshot(self) -> adbc.AdbcConnection:
+    def _rows_connection(self) -> adbc.AdbcConnection:
         database = self._for_rows.enter_context(adbc_driver_postgresql.connect(self._conninfo))
         connection: adbc.AdbcConnection = self._for_rows.enter_context(
             adbc.AdbcConnection(database)
         )
-        with adbc.AdbcStatement(connection) as statement:
-            for sql in ["BEGIN", *opening_statements(self.dialect, writes=False)]:
-                statement.set_sql_query(sql)
-                statement.execute_update()
         return connection

@@ -26,7 +26,9 @@ class Sqlite(Database):
             remedy = "A path in the project follows sqlite:///, and an absolute one sqlite:////."
             raise LakewayError(f"there is no file {written}", remedy=remedy)
         uri = f"{path.as_uri()}?mode={'rwc' if self.address.writes else 'ro'}"
-        return sqlite3.connect(uri, _BUSY_SECONDS, uri=True, isolation_level=None)
+        return sqlite3.connect(
+            uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+        )
 
     def _begin(self) -> None:
         self.execute("BEGIN IMMEDIATE" if self.address.writes else "BEGIN")

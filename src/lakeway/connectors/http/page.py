@@ -76,9 +76,11 @@ class PageReader:
         return hash(repr([key, path and dig(record, *path)]))
 
     def key_of(self, record: Record) -> list[Any] | None:
-        values = {name.lower(): value for name, value in record.items()}
-        key = [name.lower() for name in self.key or ["id"]]
-        return [values[name] for name in key] if values.keys() >= set(key) else None
+        key = self.key or ["id"]
+        if not all(map(record.__contains__, key)):
+            record = {name.lower(): value for name, value in record.items()}
+            key = [name.lower() for name in key]
+        return [record[name] for name in key] if all(map(record.__contains__, key)) else None
 
     def signature(self, page: Page) -> int:
         """The same if a page comes again, even with a field that differs in each reply."""

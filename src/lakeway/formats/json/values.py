@@ -6,6 +6,7 @@ JSON text, marked by Arrow's JSON type, until their column reads them.
 
 import json
 from collections.abc import Sequence, Set
+from json.encoder import encode_basestring
 from typing import Any
 
 import numpy as np
@@ -35,18 +36,18 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 decode = json.JSONDecoder(
     parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=_unique_keys
 ).decode
+_encode_other = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def encode(value: object) -> str:
-    match value:
-        case Number():
-            return str(value)
-        case dict():
-            pairs = (f"{encode(str(key))}:{encode(item)}" for key, item in value.items())
-            return "{" + ",".join(pairs) + "}"
-        case list():
-            return "[" + ",".join(map(encode, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, str):
+        return str(value) if isinstance(value, Number) else encode_basestring(value)
+    if isinstance(value, dict):
+        pairs = [f"{encode_basestring(str(key))}:{encode(item)}" for key, item in value.items()]
+        return "{" + ",".join(pairs) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(encode, value)) + "]"
+    return _encode_other(value)
 
 
 def to_array(values: Sequence[Any], path: str, text_paths: Set[str], depth: int = 0) -> pa.Array:

@@ -4,6 +4,7 @@ import logging
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lakeway.connectors.databases.base import Database, Table
@@ -34,8 +35,13 @@ class _Job(NamedTuple):
 
 
 def copy_tables(site: Site, settings: CopySettings) -> dict[str, Any]:
-    started = time.perf_counter()
     require_none(problems(settings, site.connections))
+    with site.connections.reusing(str(settings.source.connection)) as connections:
+        return _copy_each(replace(site, connections=connections), settings)
+
+
+def _copy_each(site: Site, settings: CopySettings) -> dict[str, Any]:
+    started = time.perf_counter()
     with site.connections.database(str(settings.source.connection)) as database:
         jobs = _jobs(database, settings.source)
     each = {table: for_table(settings, job.entry, table, job.name) for table, job in jobs.items()}
