@@ -282,7 +282,7 @@ def test_mistakes(project, db, to, message):
         ("postgresql", "(k DECIMAL(6,2))", "1.239", "1.239 would be rounded to 2 decimals"),
         ("sqlite", "(k REAL)", "double('NaN')", "would store NaN as NULL"),
         ("postgresql odbc", "(k TEXT)", "'a\\u0000b'", "NUL character"),
-        ("mysql", "(k VARCHAR(5))", "'a'), ('A'", "takes several of these keys for the same"),
+        ("mysql", "(k VARCHAR(5))", "'a'), ('A'", "takes several keys for one"),
         ("mysql", "(k INT) ENGINE = MyISAM", "1", "has no transactions"),
     ],
     indirect=["db"],

@@ -338,6 +338,7 @@ def test_replace_by_the_watermarks_own_column(project, db):
         ),
         (query("1 = 1"), {"mode": "merge"}, "to.key: this key is required"),
         (TABLE, {"key": "id"}, "Set mode to merge"),
+        (TABLE | {"start": "02/03/2026"}, {}, "not in ISO 8601"),
         (TABLE | {"lookback": "a bit"}, {}, "not a length of time"),
         (TABLE | {"query": "SELECT 1"}, {}, "give one of table, query and tables"),
         (TABLE | {"root": "$.x"}, {}, "from.root: not a setting"),

@@ -3,49 +3,21 @@
 import os
 import re
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from lakeway.cli import terminal
+from lakeway.cli.shared import Env, Output, Style, Table, group, open_project
+from lakeway.cli.state import state
 from lakeway.core.errors import UsageError, system_errors
 from lakeway.core.wording import counted
 
-if TYPE_CHECKING:
-    from lakeway.project import Project
-
-
-class Style(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-
-
-Env = Annotated[str | None, Option(metavar="NAME", help="The environment. Default: the first.")]
-Output = Annotated[Style, Option(case_sensitive=False, help="How to print the result.")]
-Table = Annotated[str, Argument(metavar="TABLE", help="[[catalog.]schema.]table")]
-Source = Annotated[
-    str | None, Option(metavar="NAME", help="One of its sources, or part of its name.")
-]
-
-
-def _group(help: str) -> typer.Typer:
-    return typer.Typer(
-        help=help,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
-
-
-app = _group("Build, debug and run data pipelines into Delta Lake.")
-connections = _group("Check the project's connections.")
+app = group("Build, debug and run data pipelines into Delta Lake.")
+connections = group("Check the project's connections.")
 app.add_typer(connections, name="connections")
-state = _group("See or change a table's watermarks and loaded files.")
 app.add_typer(state, name="state")
 
 
@@ -135,7 +107,7 @@ def load(
     """Load files into a table, each file once."""
     if len(sources) > 1 and os.path.isfile(table):
         raise UsageError(f"{table} is a file", remedy="Name the table last.")
-    result = _project(env).load(
+    result = open_project(env).load(
         list(map(_from_here, sources)),
         table,
         format=format,
@@ -179,7 +151,7 @@ def sql(
     if (query is None) == (file is None):
         raise UsageError("give either a query or -f FILE")
     script = _read_script(file) if file else str(query)
-    print_rows(_project(env).stream(script, source=str(file or "SQL")), output)
+    print_rows(open_project(env).stream(script, source=str(file or "SQL")), output)
 
 
 @app.command()
@@ -193,7 +165,7 @@ def catalog(
     """List catalogs, schemas and tables, or a table's columns."""
     from lakeway.cli.output import print_rows
 
-    print_rows(_project(env).catalog(name), output, null="")
+    print_rows(open_project(env).catalog(name), output, null="")
 
 
 @app.command()
@@ -206,7 +178,7 @@ def run(
     """Run a pipeline."""
     from lakeway.cli.reports import print_run
 
-    result = _project(env).run(pipeline, _pairs(param, "-p"))
+    result = open_project(env).run(pipeline, _pairs(param, "-p"))
     print_run(result, output)
     raise typer.Exit(0 if result.status == "succeeded" else 1)
 
@@ -214,7 +186,7 @@ def run(
 @app.command()
 def validate(env: Env = None) -> None:
     """Check the project's files, without running anything."""
-    terminal.say(f"The project is valid: {counted(len(_project(env).validate()), 'pipeline')}")
+    terminal.say(f"The project is valid: {counted(len(open_project(env).validate()), 'pipeline')}")
 
 
 @connections.command()
@@ -226,53 +198,9 @@ def test(
     """Sign in with each connection, or with one."""
     from lakeway.cli.output import print_rows
 
-    report = _project(env).test_connections(name)
+    report = open_project(env).test_connections(name)
     print_rows(report, output)
     raise typer.Exit(1 if "failed" in report["status"].to_pylist() else 0)
-
-
-@state.command()
-def show(
-    table: Annotated[str | None, Argument(metavar="[TABLE]")] = None,
-    env: Env = None,
-    output: Output = Style.TABLE,
-) -> None:
-    """List a table's watermarks and loaded files, or sum up every table's."""
-    from lakeway.cli.output import print_rows
-
-    print_rows(_project(env).state(table), output, null="")
-
-
-@state.command("set", context_settings={"ignore_unknown_options": True})  # A value may be negative.
-def set_(
-    table: Table,
-    value: Annotated[str, Argument(metavar="VALUE")],
-    source: Source = None,
-    env: Env = None,
-) -> None:
-    """Set a watermark: the next copy reads from this value on."""
-    _project(env).set_state(table, value, source=source)
-    terminal.say(f"The next copy into {table} reads from {value} on")
-
-
-@state.command()
-def reset(table: Table, source: Source = None, env: Env = None) -> None:
-    """Forget them, so that the next run reads everything."""
-    _project(env).reset_state(table, source=source)
-    terminal.say(f"The next run into {table} reads everything. An append adds all of it again")
-
-
-@state.command()
-def keep(table: Table, env: Env = None) -> None:
-    """After TRUNCATE or REPLACE, go on with new files and rows only."""
-    _project(env).keep_state(table)
-    terminal.say(f"The next run into {table} reads only what is new")
-
-
-def _project(env: str | None) -> "Project":
-    from lakeway.project import Project
-
-    return Project(Project.find(), env, on_progress=terminal.bar)
 
 
 def _from_here(source: str) -> str:

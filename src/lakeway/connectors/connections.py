@@ -185,6 +185,8 @@ class Connections:
             raise UsageError(cause, place=f"connection {name}")
         try:
             return self._secrets.fill(value, _in_address if key == "url" else lambda _, text: text)
+        except UnicodeError:
+            raise UsageError("the text is not UTF-8", place=".env", remedy="Save it so.") from None
         except KeyError as unset:
             raise UsageError(
                 f"{unset.args[0]} is not set",

@@ -1,11 +1,12 @@
 """What a copy is told."""
 
 import datetime as dt
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import REQUEST_KEYS, ApiSourceSettings
@@ -46,6 +47,12 @@ def _lookback(value: Any) -> dt.timedelta | Decimal:
     return Decimal(str(value))
 
 
+def _start(value: Any) -> Any:
+    if re.match(r"\d{1,4}([./])\d\d?\1\d|\d\d?[- ]\w+[- ]\d{4}|[A-Za-z]{3,9} \d", str(value)):
+        raise mistake(f"{excerpt(value)} is not in ISO 8601", "Write it like 2026-03-01 12:00:00.")
+    return value
+
+
 def _share(value: Any) -> Any:
     is_percent = isinstance(value, str) and value.strip().endswith("%")
     return float(value.strip()[:-1]) / 100 if is_percent else value
@@ -61,7 +68,7 @@ class Incremental(Settings):
 
     watermark: Text | None = None
     """The cursor: a column, or a path such as meta.updated."""
-    start: Any = None
+    start: Annotated[Any, AfterValidator(_start)] = None
     lookback: Annotated[Any, PlainValidator(_lookback)] = Decimal(0)
     watermark_format: Annotated[str, checked_by(_check_format)] | None = None
     changes: bool = False
