@@ -322,3 +322,11 @@ def test_an_apis_values_keep_their_types_from_run_to_run(project, api):
     ] == [2, 1]
     project.load("out", "t", merge_schema=True)
     assert project.rows("SELECT id, r FROM t ORDER BY id") == [(1, None), (2, None), (3, 2.5)]
+
+
+def test_a_copy_within_one_sqlite_file(project, db):
+    db.run("PRAGMA journal_mode = DELETE", "CREATE TABLE s AS SELECT 1 AS id")
+    project.copy(
+        {"connection": "db", "table": "s"}, {"connection": "db", "table": "t", "mode": "append"}
+    )
+    assert db.rows("t") == [(1,)]

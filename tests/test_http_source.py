@@ -57,7 +57,14 @@ def test_where_the_records_are(project, api, reply, settings):
 
 @pytest.mark.parametrize(
     ("reply", "root"),
-    [([], None), ({"data": []}, "$.data[*]"), ({"count": 0}, "$.data"), ((204, b""), None)],
+    [
+        ([], None),
+        ({"data": []}, "$.data[*]"),
+        ({"count": 0}, "$.data"),
+        ({"data": [], "detail": "OK"}, "data"),
+        ({"data": None, "links": [{}]}, "data"),
+        ((204, b""), None),
+    ],
 )
 def test_no_records(project, api, reply, root):
     api.answer = lambda _: reply
@@ -74,6 +81,7 @@ def test_no_records(project, api, reply, root):
         ({"data": FIVE, "has_more": True}, {"root": "$.data"}, "has_more says that there are more"),
         ({"data": FIVE, "page": {"hasNextPage": True}}, {"root": "data"}, "hasNextPage says"),
         ({"data": FIVE, "total": 9}, {"root": "data"}, "total says"),
+        ({"data": FIVE, "meta": {"total": 9}}, {"root": "data", "paging": "link"}, "total says"),
         (
             {"data": FIVE, "next": "/2"},
             {"root": "data", "paging": {"type": "link", "next": "nxt"}},
@@ -215,6 +223,16 @@ def by_page(past_the_end):
         ),
         (by_offset(2), {"paging": {"type": "offset", "size": 100}}),
         (by_records_url, {}),
+        (lambda _: {"data": FIVE, "sum": {"total": 990}}, {}),
+        (lambda _: {"data": FIVE, "total": 5}, {"paging": "page"}),
+        (
+            lambda r: {"data": FIVE, "total_pages": 1} if r.params["page"] == "1" else (400, {}),
+            {"paging": "page"},
+        ),
+        (
+            lambda _: {"data": FIVE, "next_cursor": 0},
+            {"paging": {"type": "cursor", "next": "next_cursor"}},
+        ),
         (by_scroll(), {"paging": {"type": "cursor", "next": "scroll"}}),
         (
             by_sort_values,
@@ -552,3 +570,22 @@ def test_a_mistake_in_a_connection_shows_no_secret(project, connection):
     project.write("lakeway.yml", f"connections:\n  c: {connection}\n")
     said = project.cli("validate", status=2).stderr
     assert "lakeway.yml:2" in said and "SECRET123" not in said
+
+
+def test_pages_that_have_the_same_ids(project, api):
+    api.answer = lambda request: (
+        [{"id": 1, "day": day}] if (day := request.params["page"]) < "4" else []
+    )
+    assert project.copy(API | {"paging": "page"}, WHOLE)["rows"] == 3
+
+
+@pytest.mark.parametrize("first", [10, 2**60 + 1])
+def test_a_field_of_whole_numbers_takes_fractions_with_merge_schema(project, api, first):
+    api.answer_in_turn([{"id": 1, "n": first}], [{"id": 2, "n": 10.5}])
+    project.copy(API, MERGE)
+    if first == 10:
+        project.copy(API, MERGE | {"merge_schema": True})
+    else:
+        with pytest.raises(LakewayError, match=f"cannot be rewritten.*{first}"):
+            project.copy(API, MERGE | {"merge_schema": True})
+    assert project.rows() == ([(1, 10), (2, 10.5)] if first == 10 else [(1, first)])

@@ -455,10 +455,21 @@ def test_a_backfill_from_the_first_day(project, db):
 def test_a_column_that_differs_in_each_read_doubles_nothing(project, db):
     create(db, (1, "10:00:00"))
     source = query("") | {"query": "SELECT *, random() AS r FROM orders"}
-    project.copy(source)
+    assert [project.copy(source)["rows"] for _ in range(3)] == [1, 0, 0]
+    source["query"] = "SELECT id AS no, at, random() AS r FROM orders"
+    project.copy(source, "u")
     with pytest.raises(LakewayError, match="so they would double.*set `key`"):
-        project.copy(source)
-    assert project.copy(source, {"table": "t", "mode": "append", "key": "id"})["rows"] == 0
+        project.copy(source, "u")
+    assert project.copy(source, {"table": "u", "mode": "append", "key": "no"})["rows"] == 0
+
+
+@pytest.mark.parametrize("columns", ["id, at", "id AS no, at"])
+def test_other_rows_in_place_of_those_at_the_watermark(project, db, columns):
+    create(db)
+    for number in range(3):
+        db.run("DELETE FROM orders")
+        add(db, (number, "10:00:00"))
+        assert project.copy(query("") | {"query": f"SELECT {columns} FROM orders"})["rows"] == 1
 
 
 def test_a_limit_that_ties_use_up(project, db):

@@ -48,8 +48,11 @@ class PageReader:
             found = records.found_at(
                 root, {**data, "manifest": None, "columns": None} if is_described else data
             )
-            if not found and any(dig(data, key) for key in _TROUBLE):
-                raise LakewayError(f"the reply has no records, and says: {reply.text}")
+            if found is None and any(dig(data, key) for key in _TROUBLE):
+                raise LakewayError(
+                    f"the reply has no records, and says: {reply.text}",
+                    remedy="Run this again, or check `root`.",
+                )
             self.has_found_root |= found is not None or bool(columns)
             signs = Signs(reply, None if root in (None, "$") else data)
             return Page(reply, data, records.as_objects(found or [], self._names), signs)
@@ -82,12 +85,9 @@ class PageReader:
             key = [name.lower() for name in key]
         return [record[name] for name in key] if all(map(record.__contains__, key)) else None
 
-    def signature(self, page: Page) -> int:
-        """The same if a page comes again, even with a field that differs in each reply."""
-        names = tuple(map(self.identity, page.records))
-        return hash(
-            names if len(set(names)) == len(names) else tuple(map(content_of, page.records))
-        )
+
+def signature_of(page: Page) -> int:
+    return hash(repr(page.records))
 
 
 def content_of(record: Record) -> int:

@@ -7,13 +7,13 @@ from typing import Any
 
 from lakeway.connectors.http.client import RefusedError, Request
 from lakeway.connectors.http.json_paths import dig, find_all, find_one
-from lakeway.connectors.http.page import Page, PageReader, content_of
+from lakeway.connectors.http.page import Page, PageReader, content_of, signature_of
 from lakeway.connectors.http.records import Record, statement_columns
 from lakeway.connectors.http.settings import Paging
 from lakeway.core.errors import LakewayError
 from lakeway.formats.export import as_text
 
-_MAX_IDLE_REQUESTS = 1000  # that bring no records
+_MAX_IDLE_REQUESTS = 1000  # that bring no new records
 
 
 @dataclass
@@ -22,11 +22,13 @@ class Pages:
 
     reader: PageReader
     request: Request
+    is_filtered: bool = False  # by a watermark, which a total in the reply may not heed
     has_shifted: bool = False  # Records may have moved between pages, so some may be missing.
 
     def __post_init__(self) -> None:
         self._paging = self.reader.settings.paging or Paging(type="link")
         self._idle_requests = 0
+        self._ends: set[tuple[int, ...]] = set()
         if self._paging.size:
             self.request = self._with(self._paging.size_param, self._paging.size)
 
@@ -39,7 +41,7 @@ class Pages:
         signatures, contents = set[int](), set[int]()
         while True:
             page = self._fetch(request)
-            if page.records and (signature := self.reader.signature(page)) in signatures:
+            if page.records and (signature := signature_of(page)) in signatures:
                 raise self._loop()
             signatures |= {signature} if page.records else set()
             # Pages may overlap. Only a key shows that equal records are one.
@@ -71,14 +73,15 @@ class Pages:
         if paging.type == "none" or self._says_more(page) is False:
             return None
         found = find_all(paging.next, page.data) if paging.next else [signs.link]
-        found = [each for each in found if each not in (None, "", False)]
+        found = [each for each in found if each not in (None, "", "0", False)]
         if len(found) > 1 or (found and paging.type == "link" and not isinstance(found[0], str)):
             remedy = "For the last record's value, write it like $.data[-1].id."
             raise self._error(f"{paging.next} is not one {paging.type}", remedy)
         if found:
             return found[0]
         sign = paging.more if self._says_more(page) and page.records else signs.of_more
-        is_taken_for_all = not self.reader.settings.paging and total == len(page.records)
+        is_checked = not (self.is_filtered and self.reader.settings.paging)
+        is_taken_for_all = is_checked and total == len(page.records)
         if is_taken_for_all and (signs.total > total or signs.page_count > 1):
             sign = sign or "total"
         if sign:
@@ -94,16 +97,19 @@ class Pages:
             list[int](),
             0,
         )
+        is_complete = False  # by the totals in its replies
         for number in count(1 if paging.first is None else paging.first):
             try:
                 page = self._fetch(self._with("page", number, paging.param))
             except RefusedError as error:
-                if error.status == 404 and sizes:  # as some answer past the last page
-                    break
+                if sizes and (error.status == 404 or (error.status == 400 and is_complete)):
+                    break  # as some answer past the last page
                 raise
             total = page.signs.total or total
-            if (signature := self.reader.signature(page)) in signatures and page.records:
-                was_last = sizes[-1] < (sizes[0] if len(sizes) > 1 else paging.size or 0)
+            if (signature := signature_of(page)) in signatures and page.records:
+                was_last = is_complete or sizes[-1] < (
+                    sizes[0] if len(sizes) > 1 else paging.size or 0
+                )
                 if signature != signatures[-1] or not was_last or page.signs.of_more:
                     raise self._loop()
                 break  # Others give the last page again.
@@ -112,10 +118,11 @@ class Pages:
             seen.update(names)
             signatures.append(signature)
             sizes.append(len(names))
+            is_complete = 0 < total <= sum(sizes) or 0 < page.signs.page_count <= len(sizes)
             yield page.records
             if (more := self._says_more(page)) is False or not (more or page.records):
                 break
-        if paging.first is None and total - sum(sizes) >= max([*sizes, 1]):
+        if paging.first is None and not self.is_filtered and total - sum(sizes) >= max([*sizes, 1]):
             cause = f"the pages from 1 on hold {sum(sizes):,} of {total:,} records"
             raise self._error(cause, "Set paging.first to 0 if they start there, or else to 1.")
 
@@ -128,7 +135,7 @@ class Pages:
             page = self._fetch(self._with("offset", offset, self._paging.param))
             names, signature = (
                 list(map(self.reader.identity, page.records)),
-                self.reader.signature(page),
+                signature_of(page),
             )
             if before and signature == last_signature:
                 if not overlaps and len(names) < page_size:
@@ -164,8 +171,11 @@ class Pages:
 
     def _fetch(self, request: Request) -> Page:
         page = self.reader.fetch(request)
-        if not page.records:
+        # A field that differs in each reply must not hide a loop for ever.
+        ends = tuple(map(self.reader.identity, page.records[:1] + page.records[-1:]))
+        if not ends or ends in self._ends:
             self._count_idle()
+        self._ends.add(ends)
         return page
 
     def _count_idle(self) -> None:

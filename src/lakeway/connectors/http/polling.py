@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
-from lakeway.connectors.http.client import HttpClient, Reply, Request, retry_after
+from lakeway.connectors.http.client import HttpClient, RefusedError, Reply, Request, retry_after
 from lakeway.connectors.http.json_paths import dig, find_one
 from lakeway.connectors.http.settings import Poll
 from lakeway.core.errors import LakewayError
@@ -18,6 +18,8 @@ log = logging.getLogger(__name__)
 _STATES = (("status", "state"), ("status",), ("state",))
 _IDS = ("statement_id", "job_id", "jobId", "id")
 _MAX_INTERVAL = 10.0
+_PATIENCE = 1.0
+_NO_JOB = "If that is no job's state, set poll: false."
 
 
 def completed(client: HttpClient, request: Request, poll: Poll | None) -> tuple[Reply, Any]:
@@ -43,10 +45,14 @@ def completed(client: HttpClient, request: Request, poll: Poll | None) -> tuple[
         if time.monotonic() - started > poll.timeout.total_seconds():
             cause = f"still {state or 'pending'} after {poll.timeout}"
             raise LakewayError(cause, place=str(asking), remedy="Raise poll.timeout.")
-        if interval < _MAX_INTERVAL <= interval * 1.5:
-            log.info("%s is still %s", request, state or "pending")
+        if interval < _PATIENCE <= interval * 1.5:
+            log.info("%s: the reply still says %s. %s", request, state or "accepted", _NO_JOB)
         time.sleep(retry_after(reply) or min(interval, _MAX_INTERVAL))
-        reply, interval = client.send(asking), interval * 1.5
+        try:
+            reply, interval = client.send(asking), interval * 1.5
+        except RefusedError as error:
+            error.remedy = f"This asked about {request}, which was {state or 'accepted'}. {_NO_JOB}"
+            raise
 
 
 def _state(reply: Reply, data: Any, poll: Poll) -> str:
@@ -74,7 +80,11 @@ def _reports_errors(data: Any, is_write: bool) -> bool:
         return is_write and any(dig(each, "success") is False for each in data)
     errors = dig(data, "errors")
     is_not_ok = dig(data, "ok") is False or dig(data, "success") is False
-    has_error = is_write and dig(data, "error") and not dig(data, "id")
+    has_error = (
+        is_write
+        and dig(data, "error")
+        and not (dig(data, "id") or dig(data, "ok") or dig(data, "success"))
+    )
     return bool(is_not_ok or has_error or errors is True or (isinstance(errors, list) and errors))
 
 
@@ -87,7 +97,7 @@ def _status_request(client: HttpClient, reply: Reply, data: Any, poll: Poll) -> 
         raise LakewayError(
             f"the reply says that it is not done, and has no id to ask by: {reply.text}",
             place=str(request),
-            remedy="Say where it is, with poll.id. If this is no job's state, set poll: false.",
+            remedy=f"Say where it is, with poll.id. {_NO_JOB}",
         )
     own = str(request.url.copy_with(query=None)).rstrip("/")
     path = (poll.path or own + "/{id}").replace("{id}", quote(id_, safe=""))

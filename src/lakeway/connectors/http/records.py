@@ -9,6 +9,8 @@ from lakeway.core.wording import counted
 
 Record = dict[str, Any]
 
+_ABOUT_THE_REPLY = ("links", "warnings", "messages")
+
 
 def found_at(root: str | None, data: Any) -> list[Any] | None:
     """None if their list is left out, as an empty one may be. A wrong root must not look so."""
@@ -29,7 +31,7 @@ def found_at(root: str | None, data: Any) -> list[Any] | None:
         is_one_list = compile_path(root).singular_query() and isinstance(found[0], list)
         return found[0] if is_one_list else found
     selected_from = find_all(root.partition("[*]")[0], data) if "[*]" in root else []
-    if selected_from == [[]] or "[?" in root:
+    if selected_from == [[]] or "[?" in root or (find_all(root, data) and not dig(data, "error")):
         return []
     if lists:
         raise LakewayError(f"the reply has nothing at {root}", remedy=f"Did you mean {lists[0]}?")
@@ -69,4 +71,5 @@ def _lists_of_records(data: Any, path: str) -> list[str]:
     if isinstance(data, list):
         return [path] if data and isinstance(data[0], dict | list) else []
     items = data.items() if isinstance(data, dict) and path.count(".") < 4 else ()
-    return [found for key, value in items for found in _lists_of_records(value, f"{path}.{key}")]
+    own = ((key, value) for key, value in items if key.lstrip("_") not in _ABOUT_THE_REPLY)
+    return [found for key, value in own for found in _lists_of_records(value, f"{path}.{key}")]

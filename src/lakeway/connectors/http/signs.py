@@ -17,6 +17,7 @@ class Signs:
     def __init__(self, reply: Reply, envelope: Any) -> None:
         self._header = dig(reply.response.links, "next", "url")
         self._values = list(_values(envelope, 0))
+        self._envelope = envelope if isinstance(envelope, dict) else {}
 
     @property
     def link(self) -> str | None:
@@ -37,10 +38,15 @@ class Signs:
 
     @property
     def total(self) -> int:
-        """Of all records, or 0."""
-        return max(
-            (int(value) for _, value in self._named(_TOTAL) if str(value).isdigit()), default=0
+        """Of all records, or 0. Elsewhere in a reply, a total may be one of money."""
+        about_pages = [value for name, value in self._values if re.search("(?i)meta|pag", name)]
+        places = [each for each in [self._envelope, *about_pages] if isinstance(each, dict)]
+        totals = (
+            own
+            for name, own in self._named(_TOTAL)
+            if any(each.get(name) is own for each in places)
         )
+        return max((int(each) for each in totals if str(each).isdigit()), default=0)
 
     @property
     def page_count(self) -> int:

@@ -61,7 +61,25 @@ class Simple:
         return converted
 
     def _read(self, cells: pa.Array, origin: Origin, strings: pa.Array | None = None) -> Converted:
-        return self._checked(cells, self.reader.read(cells, origin, strings))
+        parsed = self.reader.read(cells, origin, strings)
+        if parsed and parsed.misfits is not None and self._takes_fractions(cells, parsed):
+            parsed = self.reader.read(cells, origin, strings)
+        return self._checked(cells, parsed)
+
+    def _takes_fractions(self, cells: pa.Array, parsed: Parsed) -> bool:
+        """Widen a column that was only inferred to hold whole numbers, if that is all it takes."""
+        is_inferred = self._fit == Fit.EXACT and parsed.values.type == pa.int64()
+        if not (is_inferred and self._may_widen(pa.int64(), pa.int64())):
+            return False
+        fractions = Reading(pa.float64(), Fit.EXACT, Spelling(numbers="plain"))
+        misfits = parse(cells.filter(parsed.misfits), fractions).misfits
+        if misfits is not None and misfits.all():
+            return False
+        with self._learning.lock:
+            if self.reader.type == pa.int64():
+                self.reader = CellReader(self._learning, pa.float64(), self._fit)
+                self._learning.revision += 1
+        return True
 
     def _checked(self, cells: pa.Array, parsed: Parsed | None) -> Converted:
         if parsed is None or parsed.misfits is None:

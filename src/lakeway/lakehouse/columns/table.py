@@ -31,7 +31,7 @@ class Evolution:
     adds: bool
     omits: bool
     remedy: str = MERGE_SCHEMA_REMEDY
-    widens: bool = False  # a column of numbers, for a typed source
+    widens: bool = False  # a column of numbers
     tolerates: frozenset[str] = frozenset()  # new columns, by their lower-case names
 
 

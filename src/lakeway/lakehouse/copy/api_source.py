@@ -35,7 +35,7 @@ class ApiReader(Reader):
         request = requests.build(self.client, settings, self.site.scope, bound)
         for _ in range(_MAX_PASSES):
             reader = PageReader(self.client, settings, reading.key, settings.watermark)
-            pages = Pages(reader, request)
+            pages = Pages(reader, request, self.binds_watermark and reading.least is not None)
             with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
                 for records in pages:
                     file.writelines(encode(record) + "\n" for record in records)

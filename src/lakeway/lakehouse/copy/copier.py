@@ -97,6 +97,7 @@ class _Copier:
         batch = replace(
             batch, all_keys=self._all_keys(reading), max_delete_share=source.max_delete_share
         )
+        self.reader.finish()
         result.counts = outlet.put(batch, state, "WRITE")
         result.rows = outlet.written(result.counts)
 
@@ -173,7 +174,8 @@ class _Copier:
 
 class _RowStager(Stager):
     def evolution(self, format_: FileFormat) -> Evolution:
-        return replace(super().evolution(format_), widens=self.outlet.to.merge_schema)
+        evolution = super().evolution(format_)
+        return replace(evolution, widens=evolution.widens or self.outlet.to.merge_schema)
 
 
 class _KeyStager(Stager):

@@ -47,19 +47,28 @@ class Increment:
             self._count_stored_rows(read, cursors, identity)
         takes_all = to.is_keyed and self._reader.binds_watermark
         new = read if takes_all else window.new_rows(read, cursors, self._outlet.write.folder)
+        if window.seem_changed and isinstance(self._outlet, TableOutlet) and not self._key:
+            new = self._new_by_id(read, cursors) or new
         in_part = window.in_part(new, identity)
         new = replace(new, cursor=path[0], state_after=lambda count: self._with(in_part(count)))
         watermark = window.advanced(read, cursors, identity)
-        if window.seem_changed and isinstance(self._outlet, TableOutlet) and not self._key:
+        if watermark.value == window.stored.value and read.rows == self._reader.row_limit:
+            cause = f"all {read.rows:,} rows that the query allows were read before"
+            raise LakewayError(cause, place=self._reader.name, remedy="Remove or raise its limit.")
+        return new, self._with(watermark)
+
+    def _new_by_id(self, read: Batch, cursors: CursorReader) -> Batch | None:
+        """The rows at the watermark may be others, or the same ones with a changing column."""
+        if ids := [name for name in read.given if name.lower() == "id"]:
+            self._count_stored_rows(read, cursors, sorted({*ids, cursors.path[0]}))
+            return self.window.new_rows(read, cursors, self._outlet.write.folder)
+        if self._reader.is_volatile:
             raise LakewayError(
                 "the rows at the watermark have other values than last time, so they would double",
                 place=self._reader.name,
                 remedy="Say what identifies a row: set `key`, with mode: append or merge.",
             )
-        if watermark.value == window.stored.value and read.rows == self._reader.row_limit:
-            cause = f"all {read.rows:,} rows that the query allows tie with the watermark"
-            raise LakewayError(cause, place=self._reader.name, remedy="Remove or raise its limit.")
-        return new, self._with(watermark)
+        return None
 
     @property
     def _key(self) -> Sequence[str]:

@@ -27,6 +27,12 @@ from lakeway.sql.templates import render_sql
 from lakeway.sql.tokens import split_script
 from lakeway.sql.types import storage_type
 
+_VOLATILE = re.compile(
+    r"\b(now|rand(om)?|newid|\w*uuid\w*|get(utc)?date|sys\w*date\w*|\w+_timestamp) *\(|'now'"
+    r"|\b(current_(date|timestamp)|localtimestamp|sysdate)\b|\{\{ *run\.",
+    re.IGNORECASE,
+)
+
 
 class OwnTables:
     """The lakehouse, read as a database is."""
@@ -92,12 +98,21 @@ class QueryReader(Reader):
         return self._spool(self._selection.rows_from(least), reading)
 
     @property
+    def is_volatile(self) -> bool:
+        return bool(_VOLATILE.search(self.settings.query or ""))
+
+    @property
     def row_limit(self) -> int | None:
         words = " ".join(t.text for t in self.database.dialect.tokenize(self._selection.query))
         found = re.search(
             r"(?i)^SELECT TOP (?:\( )?(\d+)|\b(?:LIMIT|FETCH FIRST) (\d+)[^)]*$", words
         )
-        return int(found[1] or found[2]) if found else None
+        is_newest_first = re.search(r"(?i)\bDESC\b[^)]*$", words)
+        return int(found[1] or found[2]) if found and not is_newest_first else None
+
+    def finish(self) -> None:
+        if isinstance(self.database, Database):
+            self.database.rollback()
 
     def read_keys(self, reading: Reading) -> Spool:
         return self._spool(self._selection.keys(reading.key), reading)

@@ -80,6 +80,11 @@ class Reader(ABC):
         return False
 
     @property
+    def is_volatile(self) -> bool:
+        """Whether it is known to give a row other values in each read."""
+        return False
+
+    @property
     def row_limit(self) -> int | None:
         """That the user's own query sets."""
         return None
@@ -89,6 +94,10 @@ class Reader(ABC):
 
     @abstractmethod
     def read(self, reading: Reading) -> Spool: ...
+
+    def finish(self) -> None:
+        """Let go of the snapshot, which could hold up the write."""
+        return
 
     def read_keys(self, reading: Reading) -> Spool:
         """Of all rows."""

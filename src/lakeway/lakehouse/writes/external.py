@@ -53,7 +53,7 @@ class ExternalOutlet(Outlet):
         return pa.schema(each for each in self.columns if each.name.lower() not in declared)
 
     def evolution(self, format_: FileFormat) -> Evolution:
-        return Evolution(adds=True, omits=True)
+        return Evolution(adds=True, omits=True, widens=True)
 
     def state(self) -> TableState:
         state = self.write.state()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from lakeway.core.errors import LakewayError
 from lakeway.core.threads import mapped
 from lakeway.formats.parquet_writer import write_files
 from lakeway.targets.local import data_files, deletion_vectors
@@ -60,7 +61,10 @@ class Rewriting:
         ]
 
     def _replace(self, files: Sequence[LiveFile], rows: Iterator[pa.RecordBatch]) -> list[Action]:
-        copies = write_files(self.staging, pa.RecordBatchReader.from_batches(self.schema, rows))
+        try:
+            copies = write_files(self.staging, pa.RecordBatchReader.from_batches(self.schema, rows))
+        except pa.ArrowInvalid as error:  # as for a stored number that a DOUBLE would round
+            raise LakewayError(f"cannot be rewritten: {error}", place=str(files[0].path)) from None
         added = [data_files.add_file(copy, files[0].table, files[0].partition) for copy in copies]
         return [*map(data_files.remove_file, files), *added]
 
