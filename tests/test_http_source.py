@@ -589,3 +589,13 @@ def test_a_field_of_whole_numbers_takes_fractions_with_merge_schema(project, api
         with pytest.raises(LakewayError, match=f"cannot be rewritten.*{first}"):
             project.copy(API, MERGE | {"merge_schema": True})
     assert project.rows() == ([(1, 10), (2, 10.5)] if first == 10 else [(1, first)])
+
+
+@pytest.mark.parametrize("mode", ["merge", "scd2"])
+def test_a_date_far_ahead_can_be_corrected(project, api, mode):
+    api.answer_in_turn(
+        [{"id": 1, "at": "2962-01-01", "v": "a"}], [{"id": 1, "at": "2026-02-01", "v": "b"}]
+    )
+    for _ in range(2):
+        project.copy(API | {"watermark": "at"}, MERGE | {"mode": mode})
+    assert project.rows("SELECT v FROM t") == [("b",)]

@@ -512,3 +512,59 @@ def test_a_history_that_gets_a_watermark_later(project, db):
     db.run("UPDATE orders SET v = 'w', at = '2026-03-02 00:00:00'")
     project.copy(TABLE, to)
     assert project.rows("SELECT v FROM t WHERE is_current") == [("w",)]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("2026-01-01T10:00:00Z", "2026-01-01T10:00:00.500Z"),
+        ("2026-10-25T02:50:00+02:00", "2026-10-25T02:10:00+01:00"),
+    ],
+)
+def test_a_history_reads_text_as_times(project, db, times):
+    create(db, time="TEXT")
+    for time, value in zip(times, "ab", strict=True):
+        db.run(f"REPLACE INTO orders VALUES (1, '{time}', '{value}')")
+        project.copy(TABLE, {"table": "t", "mode": "scd2"})
+    expected = list(zip("ab", map(dt.datetime.fromisoformat, times), strict=True))
+    assert project.rows("SELECT v, valid_from FROM t ORDER BY 2") == expected
+
+
+@pytest.mark.parametrize(
+    ("time", "first", "again"),
+    [
+        ("INT", 10, "NULL"),
+        ("DATE", "'2999-01-01'", "'2999-02-01'"),
+        ("DATETIME", "'2999-01-01'", "'2999-02-01'"),
+        ("TEXT", "'k1'", "'k2'"),
+    ],
+)
+def test_a_row_that_comes_back_leaves_its_closed_version_alone(project, db, time, first, again):
+    create(db, time=time)
+    source, to = TABLE | {"deletes": "keys", "max_delete_share": 1}, {"table": "t", "mode": "scd2"}
+    for statement in (f"INSERT INTO orders VALUES (1, {first}, 'a')", "DELETE FROM orders"):
+        db.run(statement)
+        project.copy(source, to)
+    closed = project.rows()
+    db.run(f"INSERT INTO orders VALUES (1, {again}, 'b')")
+    project.copy(source, to)
+    assert project.rows("SELECT * FROM t WHERE NOT is_current") == closed
+    assert project.rows("SELECT v FROM t WHERE is_current") == [("b",)]
+
+
+def test_a_backfill_does_not_shorten_the_lookback(project, db):
+    create(db, (1, "10:00:00"), (2, "12:00:00"))
+    source = TABLE | {"lookback": "5h"}
+    project.copy(source)
+    project.set_state("t", "2026-03-01 11:00:00")
+    project.copy(source)
+    add(db, (3, "09:00:00"))
+    assert [project.copy(source)["rows"] for _ in range(2)] == [1, 0]
+
+
+def test_a_dropped_column_doubles_nothing_in_a_folder(project, db):
+    create(db, (1, "10:00:00"), key="")
+    project.copy(TABLE, {"path": "out"})
+    db.run("ALTER TABLE orders DROP v")
+    with pytest.raises(LakewayError, match="no longer has v"):
+        project.copy(TABLE, {"path": "out"})

@@ -38,6 +38,7 @@ class MergeRules:
     delete_when: str | None = None
     absent: Sequence[str] = ()  # from the batch. They keep their stored values.
     ignored: Sequence[str] = ()  # A difference in these alone is no change.
+    shows_the_present: bool = False  # The batch has rows as they are now, whatever their times.
 
     @property
     def compared(self) -> list[str]:
@@ -60,7 +61,7 @@ class MergeRules:
             FROM {joins} LEFT JOIN {rows.stored} AS t ON {same(self.key, "s", "t")}
             WHERE CASE
               WHEN t.{ROW} IS NULL THEN NOT s.{DELETES}
-              WHEN {self._is_later("t", "s")} THEN FALSE
+              WHEN {"FALSE" if self.shows_the_present else self._is_later("t", "s")} THEN FALSE
               ELSE s.{DELETES} OR NOT {same(self.compared, "s", "t")} END"""
 
     def vanished(self, rows: Relations) -> str:

@@ -25,10 +25,11 @@ from lakeway.sql.changes import (
 )
 from lakeway.sql.literals import literal
 from lakeway.sql.names import quote
-from lakeway.sql.types import cast
+from lakeway.sql.types import TIMESTAMP, cast
 
 VALID_FROM, VALID_TO, IS_CURRENT = HISTORY_COLUMNS = ("valid_from", "valid_to", "is_current")
 _AT = "_lakeway_at"
+_SEEN, _ENDED = "_lakeway_seen", "_lakeway_ended"
 _PRIORITY = "_lakeway_priority"  # among events at one time
 _FOLLOWS = "_lakeway_follows"  # another event of its key
 _GOES_ON = "_lakeway_goes_on"  # with the version of that event
@@ -38,7 +39,6 @@ _ENDS = "_lakeway_ends"  # its version
 @dataclass(frozen=True)
 class HistoryRules(MergeRules):
     tracked: Sequence[str] = ()
-    shows_the_present: bool = False  # The batch has rows as they are now, whatever their times.
     now: dt.datetime = field(default_factory=lambda: dt.datetime.now(dt.UTC))
 
     @property
@@ -67,13 +67,14 @@ class HistoryRules(MergeRules):
             WHERE NOT {is_same}"""
 
     def vanished(self, rows: Relations) -> str:
-        """The source does not say when. That is now, or with numbers for times, the next one."""
-        is_number = not (pa.types.is_temporal(self._time_type) or self._time_type == pa.string())
-        ended = (
-            f"coalesce({self._last_seen} + 1, 0)"
-            if is_number
-            else f"greatest({self._last_seen}, {self._now})"
-        )
+        """The source does not say when. That is now, and in any case after the last event."""
+        type_, last = self._time_type, self._last_seen
+        if pa.types.is_temporal(type_):
+            step = "1 DAY" if type_ == pa.date32() else "1 MICROSECOND"
+            ended = f"greatest({cast(f'{last} + INTERVAL {step}', type_)}, {self._now})"
+        else:
+            ended = f"concat({last}, '+')" if type_ == pa.string() else f"{last} + 1"
+            ended = f"coalesce({ended}, {cast('0', type_)})"
         closing = {VALID_TO: ended, IS_CURRENT: "FALSE"}
         values = (
             f"{closing.get(name.lower(), 't.' + quote(name))} AS {quote(name)}"
@@ -90,8 +91,7 @@ class HistoryRules(MergeRules):
         def select(value: Callable[[str], str], at: str, deletes: str, priority: int) -> str:
             values = ", ".join(f"{value(name)} AS {quote(name)}" for name in self._own_columns)
             return (
-                f"SELECT {values}, {cast(at, self._time_type)} AS {_AT}, "
-                f"{deletes} AS {DELETES}, {priority} AS {_PRIORITY}"
+                f"SELECT {values}, {at} AS {_AT}, {deletes} AS {DELETES}, {priority} AS {_PRIORITY}"
             )
 
         def of(alias: str, only: Sequence[str] = ()) -> Callable[[str], str]:
@@ -103,16 +103,12 @@ class HistoryRules(MergeRules):
             return of("t" if name in self.absent else "s")(name)
 
         time = quote(self.order_by[0]) if self.order_by else None
-        at = f"s.{time}" if time else self._now
+        at = self._as_time(f"s.{time}") if time else self._now
         batch, on_key = f"{self.events(rows)} AS s", same(self.key, "s", "t")
         if self.shows_the_present and not rows.has_repeats:
-            key = listed(self.key)
-            latest = f"SELECT {key}, max({self._last_seen}) {_AT} FROM {stored} t GROUP BY {key}"
-            batch += f" LEFT JOIN ({latest}) AS l ON {same(self.key, 's', 'l')}"
-            at = f"greatest({cast(at, self._time_type)}, l.{_AT})"
-        arrivals = (
-            f"(SELECT {listed(self.key, 's')}, {cast(at, self._time_type)} AS {_AT} FROM {batch})"
-        )
+            batch += f" LEFT JOIN {self._latest_times(stored)} AS l ON {same(self.key, 's', 'l')}"
+            at = f"if({at} > l.{_SEEN}, {at}, greatest({at}, l.{_SEEN}, l.{_ENDED}))"
+        arrivals = f"(SELECT {listed(self.key, 's')}, {at} AS {_AT} FROM {batch})"
         current = f" LEFT JOIN {self.live(rows)} AS t ON {on_key}" if self.absent else ""
         # A row that vanished was closed at our time. It may come back with an earlier one.
         is_between = f"s.{_AT} >= {self._last_seen} AND s.{_AT} <= t.{VALID_TO}"
@@ -127,9 +123,24 @@ class HistoryRules(MergeRules):
             events.append(f"{select(of('t'), self._last_seen, 'FALSE', 2)} FROM {stored} AS t")
         if rows.deleted:
             value = of("d", [*self.key, *self.order_by])
-            events.append(f"{select(value, f'd.{time}', 'TRUE', 1)} FROM {rows.deleted} AS d")
+            events.append(
+                f"{select(value, self._as_time(f'd.{time}'), 'TRUE', 1)} FROM {rows.deleted} AS d"
+            )
         order = [f"{quote(name)} DESC NULLS LAST" for name in [*self.order_by[1:], _PRIORITY]]
         return first_of_each(f"({' UNION ALL '.join(events)})", [*self.key, _AT], ", ".join(order))
+
+    def _latest_times(self, stored: str) -> str:
+        key = listed(self.key)
+        return f"""(
+            SELECT {key}, max({self._last_seen}) AS {_SEEN}, max({VALID_TO}) AS {_ENDED}
+            FROM {stored} AS t GROUP BY {key})"""
+
+    def _as_time(self, value: str) -> str:
+        """Text may have an offset, which only a cast to TIMESTAMP heeds."""
+        is_text = self.schema.field(self.order_by[0]).type == pa.string()
+        if is_text and pa.types.is_timestamp(self._time_type):
+            value = cast(value, TIMESTAMP)
+        return cast(value, self._time_type)
 
     def _versions(self, events: str) -> str:
         """A version starts at its first event, and has the values of its last."""
@@ -165,5 +176,5 @@ class HistoryRules(MergeRules):
 
     @property
     def _last_seen(self) -> str:
-        own = [cast(f"t.{quote(name)}", self._time_type) for name in self.order_by[:1]]
+        own = [self._as_time(f"t.{quote(name)}") for name in self.order_by[:1]]
         return f"greatest(t.{VALID_FROM}, {own[0]})" if own else f"t.{VALID_FROM}"

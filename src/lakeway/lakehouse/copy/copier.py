@@ -97,6 +97,10 @@ class _Copier:
         batch = replace(
             batch, all_keys=self._all_keys(reading), max_delete_share=source.max_delete_share
         )
+        is_implied = bool(
+            outlet.to.order_by and not (self.settings.to.order_by or outlet.to.delete_when)
+        )
+        batch = replace(batch, has_implied_order=is_implied)
         self.reader.finish()
         result.counts = outlet.put(batch, state, "WRITE")
         result.rows = outlet.written(result.counts)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from lakeway.connectors.databases.selecting import cursor_path
 from lakeway.core.errors import LakewayError
+from lakeway.core.wording import listing
 from lakeway.formats.parquet_files import subset
 from lakeway.lakehouse.copy.cursors import CursorReader
 from lakeway.lakehouse.copy.sources import Reader
@@ -28,7 +29,12 @@ class Increment:
         require_rows_in_place(self._state, outlet.table)
         self.others = dict(self._state.watermarks)  # those of the table's other sources
         remembers_rows = not outlet.to.takes_rows_again
-        self.window = Window(reader.settings, self._take_own(), remembers_rows=remembers_rows)
+        self.window = Window(
+            reader.settings,
+            self._take_own(),
+            remembers_rows=remembers_rows,
+            can_look_up=isinstance(outlet, TableOutlet),
+        )
 
     def new_rows(self, read: Batch) -> tuple[Batch, TableState]:
         """With the state for when they have arrived."""
@@ -43,7 +49,7 @@ class Increment:
         )
         identity = self._identity(read, path[0])
         is_told_apart_anew = not set(window.stored.seen_by) <= set(identity)
-        if (window.stored.is_set_by_hand or is_told_apart_anew) and not to.takes_rows_again:
+        if (window.reaches_unnoted_rows or is_told_apart_anew) and not to.takes_rows_again:
             self._count_stored_rows(read, cursors, identity)
         takes_all = to.is_keyed and self._reader.binds_watermark
         new = read if takes_all else window.new_rows(read, cursors, self._outlet.write.folder)
@@ -112,7 +118,13 @@ class Increment:
     def _count_stored_rows(
         self, batch: Batch, cursors: CursorReader, identity: Sequence[str]
     ) -> None:
-        outlet = self._outlet
+        outlet, gone = self._outlet, set(self.window.stored.seen_by) - set(batch.given)
+        if gone and not isinstance(outlet, TableOutlet):
+            raise LakewayError(
+                f"the source no longer has {listing(sorted(gone))}, which told what was copied",
+                place=outlet.name,
+                remedy=f"Say where to go on with `lakeway state set {outlet.table} VALUE`.",
+            )
         if isinstance(outlet, TableOutlet) and cursors.path[0] in outlet.columns.names:
             schema = subset(
                 batch.schema, (name for name in identity if name in outlet.columns.names)

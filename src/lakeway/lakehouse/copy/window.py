@@ -29,12 +29,15 @@ _MAX_AHEAD = dt.timedelta(days=1)
 
 
 class Window:
-    def __init__(self, settings: Incremental, stored: Watermark, *, remembers_rows: bool) -> None:
+    def __init__(
+        self, settings: Incremental, stored: Watermark, *, remembers_rows: bool, can_look_up: bool
+    ) -> None:
         self.stored = stored
         self.notes: list[str] = []
         self.seem_changed = False  # The rows at the watermark are there, but none is as it was.
         self._settings = settings
         self._remembers_rows = remembers_rows  # since the destination would double them
+        self._can_look_up = can_look_up  # the rows in the destination
         self._value = None if stored.value is None else self._parsed(stored.value, "the watermark")
         self._seen = seen.Tally(seen.joined(map(seen.unpack, stored.seen)))
 
@@ -49,14 +52,25 @@ class Window:
         floors = [self._looking_back(self._value, self.stored.kind)]
         if start is not None:
             floors.append(min(start, self._value))
-        if self._remembers_rows and self.stored.seen_from:
-            floors.append(self._parsed(self.stored.seen_from, "the watermark"))
+        if self._seen_from is not None and not self._can_look_up:
+            floors.append(self._seen_from)
         return max(floors)
+
+    @property
+    def reaches_unnoted_rows(self) -> bool:
+        """As a backfill does, or a longer lookback."""
+        is_further_back = self._seen_from is not None and self.least < self._seen_from
+        return self.stored.is_set_by_hand or is_further_back
+
+    @cached_property
+    def _seen_from(self) -> Any:
+        is_noted = self._remembers_rows and self.stored.seen_from and self._value is not None
+        return self._parsed(self.stored.seen_from, "the watermark") if is_noted else None
 
     def count_as_seen(
         self, rows: Iterable[pa.RecordBatch], reader: CursorReader, identity: Sequence[str]
     ) -> None:
-        """After the watermark was set by hand, the destination's own rows tell what it has."""
+        """Where the state does not, the destination's own rows tell what it has."""
         inside = (
             batch.filter(reader.inside(reader.read(batch), len(batch), self.least))
             for batch in rows

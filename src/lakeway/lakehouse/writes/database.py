@@ -73,7 +73,7 @@ class DatabaseOutlet(_Transactional):
             database, str(to.table), batch.schema, key, adds=to.merge_schema
         )
         if to.is_keyed:
-            order_by = batch.columns(to.order_by, "order_by")
+            order_by = [] if batch.has_implied_order else batch.columns(to.order_by, "order_by")
             return (
                 Counts(*table.merge(self._latest(batch), key, order_by)) if batch.rows else Counts()
             )

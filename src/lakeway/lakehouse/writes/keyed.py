@@ -145,7 +145,9 @@ def rules_for(
     if to.mode == "delete":
         return MergeRules(subset(schema, [*key, *order_by]), key, order_by, "TRUE")
     ignored = [name for name in batch.bookkeeping if name not in order_by]
-    rules = MergeRules(schema, key, order_by, _condition(to, batch), batch.absent, ignored)
+    rules = MergeRules(
+        schema, key, order_by, _condition(to, batch), batch.absent, ignored, batch.has_implied_order
+    )
     if to.mode != "scd2":
         return rules
     about_events = {*hints, *map(str.lower, order_by), str(batch.cursor).lower()}
@@ -153,7 +155,9 @@ def rules_for(
     tracked = batch.columns(to.track, "track") or [
         name for name in history.compared if name.lower() not in about_events
     ]
-    shows_the_present = batch.all_keys is not None or batch.has_distinct_keys
+    shows_the_present = (
+        batch.all_keys is not None or batch.has_distinct_keys or batch.has_implied_order
+    )
     return replace(history, tracked=tracked, shows_the_present=shows_the_present)
 
 

@@ -29,6 +29,7 @@ class Batch:
     uneven: Sequence[str] = ()  # the columns that some of its files lack
     has_inferred_types: bool = False
     cursor: str | None = None
+    has_implied_order: bool = False  # order_by is only the cursor, and no reason to refuse a row.
     has_distinct_keys: bool = False  # where they are not NULL
     # Files that, with the batch's own, hold every key of the source. Other stored rows must go.
     all_keys: Sequence[Path] | None = None

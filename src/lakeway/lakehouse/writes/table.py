@@ -1,5 +1,6 @@
 """Rows into a lakehouse table, in one commit."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,7 +9,9 @@ import pyarrow as pa
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat
+from lakeway.formats.cells.arrays import matches
 from lakeway.formats.cells.parse import is_number
+from lakeway.formats.parquet_files import read_all
 from lakeway.lakehouse.columns.table import Evolution
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
@@ -18,7 +21,7 @@ from lakeway.sql.changes import RESERVED
 from lakeway.sql.history import HISTORY_COLUMNS, IS_CURRENT, VALID_FROM, VALID_TO
 from lakeway.sql.names import TableName, find_column, unquote
 from lakeway.sql.tokens import tokenize
-from lakeway.sql.types import TIMESTAMP, type_name
+from lakeway.sql.types import TIMESTAMP, TIMESTAMP_NTZ, type_name
 from lakeway.targets.protocol import UNKNOWN, Change, Counts, TableState, type_source
 
 
@@ -126,6 +129,8 @@ class TableOutlet(Outlet):
         time = pa.field("", TIMESTAMP)
         for name in batch.columns(self.to.order_by, "order_by")[:1]:
             time = batch.schema.field(name)
+            if lacking and time.type == pa.string():
+                time = time.with_type(_type_of_text(read_all(batch.files, pa.schema([time]))))
         if lacking and type_source(time) == UNKNOWN:
             cause = f"{time.name} has no values yet, so it cannot time the versions"
             raise LakewayError(cause, remedy="Declare its type under `columns`.")
@@ -151,3 +156,12 @@ class TableOutlet(Outlet):
                 remedy="Remove partition_by, or drop the table and load it again.",
             )
         return columns
+
+
+def _type_of_text(batches: Iterator[pa.RecordBatch]) -> pa.DataType:
+    """Times do not always sort as their text does, which is all that SQLite has for them."""
+    for first in filter(len, (batch[0].drop_null()[:1] for batch in batches)):
+        if not matches(first, r"\d{4}-\d\d-\d\d([t ]\d.*)?").all():
+            break
+        return TIMESTAMP if matches(first, r".*:.*(z|[+-][\d:]+)").all() else TIMESTAMP_NTZ
+    return pa.string()
