@@ -126,3 +126,10 @@ def test_other_modes_may_not_spoil_a_history(project, to):
     project.write_rows([event(1, "Oslo")], **SCD2)
     with pytest.raises(LakewayError, match="is a history"):
         project.write_rows([event(2, "Rome")], **to)
+
+
+def test_versions_stay_apart_when_their_column_is_no_longer_tracked(project):
+    project.write_rows([event(1, "Oslo", n=1), event(2, "Rome", n=1)], **SCD2)
+    assert project.write_rows([event(2, "Rome", n=1)], **SCD2, track="n") == (0, 0, 0)
+    project.load_text("id,at,n\n1,3,1\n", **SCD2, merge_schema=True)
+    assert versions(project) == [("Oslo", 1, 2, False), ("Rome", 2, None, True)]

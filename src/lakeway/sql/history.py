@@ -31,6 +31,8 @@ VALID_FROM, VALID_TO, IS_CURRENT = HISTORY_COLUMNS = ("valid_from", "valid_to", 
 _AT = "_lakeway_at"
 _SEEN, _ENDED = "_lakeway_seen", "_lakeway_ended"
 _PRIORITY = "_lakeway_priority"  # among events at one time
+_CLOSING, _REMEMBERED, _STORED, _ARRIVING = range(4)
+_STARTED = "_lakeway_started"  # a stored version
 _FOLLOWS = "_lakeway_follows"  # another event of its key
 _GOES_ON = "_lakeway_goes_on"  # with the version of that event
 _ENDS = "_lakeway_ends"  # its version
@@ -113,21 +115,27 @@ class HistoryRules(MergeRules):
         # A row that vanished was closed at our time. It may come back with an earlier one.
         is_between = f"s.{_AT} >= {self._last_seen} AND s.{_AT} <= t.{VALID_TO}"
         returns = f"{on_key} AND coalesce({is_between}, {self._last_seen} IS NULL)"
+        closing = select(of("t", self.key), f"t.{VALID_TO}", "TRUE", _CLOSING)
         events = [
-            f"{select(arriving, at, f's.{DELETES}', 3)} FROM {batch}{current}",
-            f"{select(of('t'), f't.{VALID_FROM}', 'FALSE', 2)} FROM {stored} AS t",
-            f"{select(of('t', self.key), f't.{VALID_TO}', 'TRUE', 0)} FROM {stored} AS t "
+            f"{select(arriving, at, f's.{DELETES}', _ARRIVING)} FROM {batch}{current}",
+            f"{select(of('t'), f't.{VALID_FROM}', 'FALSE', _STORED)} FROM {stored} AS t",
+            f"{closing} FROM {stored} AS t "
             f"LEFT ANTI JOIN {arrivals} AS s ON {returns} WHERE t.{VALID_TO} IS NOT NULL",
         ]
         if time:
-            events.append(f"{select(of('t'), self._last_seen, 'FALSE', 2)} FROM {stored} AS t")
+            events.append(
+                f"{select(of('t'), self._last_seen, 'FALSE', _STORED)} FROM {stored} AS t"
+            )
         if rows.deleted:
             value = of("d", [*self.key, *self.order_by])
             events.append(
-                f"{select(value, self._as_time(f'd.{time}'), 'TRUE', 1)} FROM {rows.deleted} AS d"
+                f"{select(value, self._as_time(f'd.{time}'), 'TRUE', _REMEMBERED)} FROM {rows.deleted} AS d"
             )
         order = [f"{quote(name)} DESC NULLS LAST" for name in [*self.order_by[1:], _PRIORITY]]
-        return first_of_each(f"({' UNION ALL '.join(events)})", [*self.key, _AT], ", ".join(order))
+        each = first_of_each(f"({' UNION ALL '.join(events)})", [*self.key, _AT], ", ".join(order))
+        return f"""(
+            SELECT s.*, t.{ROW} IS NOT NULL AS {_STARTED} FROM {each} AS s
+            LEFT JOIN {stored} AS t ON {on_key} AND s.{_AT} <=> t.{VALID_FROM})"""
 
     def _latest_times(self, stored: str) -> str:
         key = listed(self.key)
@@ -149,6 +157,8 @@ class HistoryRules(MergeRules):
             f"lag({DELETES}) {in_order} IS NOT NULL AND {same_as_previous(self.key, in_order)}"
         )
         goes_on = f"NOT {DELETES} AND {same_as_previous([DELETES, *self.tracked], in_order)}"
+        # Stored versions stay apart, even if the column in which they differ is no longer tracked.
+        goes_on += f" AND NOT ({_STARTED} AND lag({_PRIORITY}) {in_order} = {_STORED})"
         marks = f"{follows} AS {_FOLLOWS}, {follows} AND {goes_on} AS {_GOES_ON}"
         return f"""(
             SELECT * FROM (
