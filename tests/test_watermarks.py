@@ -568,3 +568,13 @@ def test_a_dropped_column_doubles_nothing_in_a_folder(project, db):
     db.run("ALTER TABLE orders DROP v")
     with pytest.raises(LakewayError, match="no longer has v"):
         project.copy(TABLE, {"path": "out"})
+
+
+def test_a_backfill_after_a_column_was_added(project, db):
+    create(db, (1, "09:00:00"), (2, "10:00:00"), key="")
+    to = {"table": "t", "merge_schema": True}
+    project.copy(TABLE, to)
+    db.run("ALTER TABLE orders ADD extra INT DEFAULT 7")
+    project.copy(TABLE, to)
+    project.set_state("t", "2026-01-01")
+    assert project.copy(TABLE, to)["rows"] == 0

@@ -128,9 +128,8 @@ class HistoryRules(MergeRules):
             )
         if rows.deleted:
             value = of("d", [*self.key, *self.order_by])
-            events.append(
-                f"{select(value, self._as_time(f'd.{time}'), 'TRUE', _REMEMBERED)} FROM {rows.deleted} AS d"
-            )
+            deletes = select(value, self._as_time(f"d.{time}"), "TRUE", _REMEMBERED)
+            events.append(f"{deletes} FROM {rows.deleted} AS d")
         order = [f"{quote(name)} DESC NULLS LAST" for name in [*self.order_by[1:], _PRIORITY]]
         each = first_of_each(f"({' UNION ALL '.join(events)})", [*self.key, _AT], ", ".join(order))
         return f"""(

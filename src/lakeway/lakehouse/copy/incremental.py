@@ -50,7 +50,7 @@ class Increment:
         identity = self._identity(read, path[0])
         is_told_apart_anew = not set(window.stored.seen_by) <= set(identity)
         if (window.reaches_unnoted_rows or is_told_apart_anew) and not to.takes_rows_again:
-            self._count_stored_rows(read, cursors, identity)
+            self._count_stored_rows(read, cursors, self._by_id(read, path[0]) or identity)
         takes_all = to.is_keyed and self._reader.binds_watermark
         new = read if takes_all else window.new_rows(read, cursors, self._outlet.write.folder)
         if window.seem_changed and isinstance(self._outlet, TableOutlet) and not self._key:
@@ -63,10 +63,15 @@ class Increment:
             raise LakewayError(cause, place=self._reader.name, remedy="Remove or raise its limit.")
         return new, self._with(watermark)
 
+    def _by_id(self, batch: Batch, cursor: str) -> list[str]:
+        """With no key, `id` finds a stored row better than all values, which may have changed."""
+        ids = [] if self._key else [name for name in batch.given if name.lower() == "id"]
+        return sorted({*ids, cursor}) if ids else []
+
     def _new_by_id(self, read: Batch, cursors: CursorReader) -> Batch | None:
         """The rows at the watermark may be others, or the same ones with a changing column."""
-        if ids := [name for name in read.given if name.lower() == "id"]:
-            self._count_stored_rows(read, cursors, sorted({*ids, cursors.path[0]}))
+        if by_id := self._by_id(read, cursors.path[0]):
+            self._count_stored_rows(read, cursors, by_id)
             return self.window.new_rows(read, cursors, self._outlet.write.folder)
         if self._reader.is_volatile:
             raise LakewayError(
