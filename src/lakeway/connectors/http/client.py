@@ -17,7 +17,7 @@ import truststore
 from lakeway.connectors.http.credentials import Credentials
 from lakeway.connectors.settings import HttpConnection
 from lakeway.core.errors import LakewayError
-from lakeway.core.secrets import redact_record
+from lakeway.core.secrets import redact, redact_record
 from lakeway.core.wording import excerpt, one_line
 from lakeway.formats.export import as_text
 from lakeway.formats.json.values import decode, encode
@@ -56,7 +56,8 @@ class Request:
 
     def __str__(self) -> str:
         """Without the parts of its URL that may hold a secret."""
-        return f"{self.method} {self.url.copy_with(userinfo=b'', query=None, fragment=None)}"
+        url = self.url.copy_with(userinfo=b"", query=None, fragment=None)
+        return redact(f"{self.method} {url}")
 
 
 @dataclass(frozen=True)
