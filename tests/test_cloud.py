@@ -5,6 +5,7 @@ import io
 import zipfile
 
 import pytest
+import servers
 
 from lakeway import LakewayError
 
@@ -92,3 +93,11 @@ def test_amazons_own_settings_and_a_missing_bucket(project, cloud, monkeypatch):
     assert project.load(cloud.url, "t").rows == 1
     with pytest.raises(LakewayError, match="^s3://another/: NoSuchBucket"):
         project.load("s3://another", "t")
+
+
+def test_a_refused_connection(project):
+    keys = {"access_key_id": "key-id", "secret_access_key": "s3-secret"}
+    endpoint = f"http://127.0.0.1:{servers.free_port()}"
+    project.connect(cloud={"type": "storage", "url": "s3://b", "endpoint": endpoint, **keys})
+    with pytest.raises(LakewayError, match="^s3://b/: the connection was refused. Check"):
+        project.load("s3://b", "t")

@@ -1,4 +1,8 @@
-"""Faults that other loaders have had with files. Interrupted loads are in test_exactly_once."""
+"""Faults that other loaders have had with files.
+
+Those with watermarks, keys, databases and pages are in test_watermarks, test_write_modes,
+test_databases and test_http_source, and interruptions in test_exactly_once and test_copy_kills.
+"""
 
 import json
 import os

@@ -51,7 +51,11 @@ class PostgreSql(Database):
 
     def _message(self, error: Exception) -> str:
         text = re.sub(r"\nLINE \d+:.*\n *\^|\n*Query was:.*", "", str(error), flags=re.DOTALL)
-        return re.sub(r"^.*\[libpq\]|^connection failed: |\nMultiple connection(?s:.*)", "", text)
+        return re.sub(
+            r"^.*\[libpq\]|^connection failed: |\n(Multiple connection|\tIs the server)(?s:.*)",
+            "",
+            text,
+        )
 
     def tables(self) -> list[Table]:
         return [Table(*row) for row in self.rows(_TABLES)]

@@ -89,7 +89,7 @@ class Bucket:
             error.place = error.place or place
             raise
         except (BaseError, FileNotFoundError, ValueError) as error:
-            remedy = "Check the URL, the region and the credentials."
+            remedy = "Check the URL, the endpoint, the region and the credentials."
             raise LakewayError(_explained(str(error)), place=place, remedy=remedy) from None
 
 
@@ -169,5 +169,6 @@ def _explained(message: str) -> str:
     """The store's own words, without the request's URL, which may be signed."""
     said = re.findall(r"<(?:Code|Message)>([^<\n]+)", message)[:2]
     first = re.sub(r"\?\S*", "", message.partition("Debug source")[0])
-    refused = " (connection refused)" * ("ConnectionRefused" in message)
-    return one_line(": ".join(said) or first + refused)
+    if "ConnectionRefused" in message:
+        return "the connection was refused"
+    return one_line(": ".join(said) or first)
