@@ -1,5 +1,6 @@
 """Read staged and stored Parquet files, in the types of their table."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -50,7 +51,7 @@ def subset(schema: pa.Schema, names: Iterable[str]) -> pa.Schema:
 
 
 def _open(path: Path) -> pa.NativeFile:
-    return pa.OSFile(str(path).encode(errors="surrogateescape"))
+    return pa.OSFile(os.fsencode(path))
 
 
 def _as_type(values: pa.Array | None, type_: pa.DataType, length: int) -> pa.Array:

@@ -1,5 +1,7 @@
 """Write tables of one schema to a Parquet file that any Delta reader can open."""
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from uuid import uuid4
 
@@ -20,7 +22,7 @@ class ParquetFileWriter:
     def __init__(self, folder: Path, schema: pa.Schema) -> None:
         self.path = new_file_path(folder)
         self.schema = schema
-        self._sink = pa.OSFile(str(self.path).encode(errors="surrogateescape"), "wb")
+        self._sink = pa.OSFile(os.fsencode(self.path), "wb")
         self._writer: pq.ParquetWriter | None = None
         self._waiting: list[pa.Table] = []
         self._waiting_rows = self._waiting_bytes = 0
@@ -98,8 +100,8 @@ class FileSeries:
         return self._paths
 
 
-def write_files(folder: Path, batches: pa.RecordBatchReader) -> list[Path]:
-    series = FileSeries(folder, batches.schema)
+def write_files(folder: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> list[Path]:
+    series = FileSeries(folder, schema)
     for batch in batches:
         series.write(batch)
     return series.close()

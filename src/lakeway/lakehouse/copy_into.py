@@ -137,7 +137,7 @@ class _CopyStager(Stager):
         rows = self.session.execute(self._query(raw))
         require_distinct(rows.schema.names)
         # This file gives the columns even if the query has no rows.
-        paths = [write_empty_file(folder, rows.schema), *write_files(folder, rows)]
+        paths = [write_empty_file(folder, rows.schema), *write_files(folder, rows.schema, rows)]
         selected = [SourceFile.at(str(path), "the SELECT's result") for path in paths]
         as_parquet = Parquet.parse({"mode": format_.mode, "mergeSchema": format_.merge_schema})
         staged = super().stage(as_parquet, selected)

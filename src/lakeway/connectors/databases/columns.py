@@ -83,7 +83,7 @@ def from_python(values: Sequence[Any], type_: pa.DataType | None) -> pa.Array:
             return pa.array(values, type_)
         except OverflowError:
             pass
-    texts = pa.array([None if each is None else _text(each) for each in values], pa.string())
+    texts = pa.array([None if each is None else exact_text(each) for each in values], pa.string())
     return as_type(texts, type_)
 
 
@@ -105,7 +105,7 @@ def as_type(values: pa.Array, type_: pa.DataType | None) -> pa.Array:
     return parsed.values
 
 
-def _text(value: Any) -> str:
+def exact_text(value: Any) -> str:
     match value:
         case Decimal():
             return f"{value:f}"

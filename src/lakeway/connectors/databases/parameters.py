@@ -1,13 +1,12 @@
 """A column's values as a driver takes them. None may be changed on the way."""
 
-from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lakeway.connectors.databases.base import Database
-from lakeway.connectors.databases.columns import OPEN_DECIMAL
+from lakeway.connectors.databases.columns import OPEN_DECIMAL, exact_text
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted
 from lakeway.formats.export import json_texts, python_values
@@ -26,12 +25,8 @@ def parameters(database: Database, values: pa.Array, own_type: pa.DataType | Non
     # SQLite's driver takes none of these, and MariaDB's for ODBC drops a time's fraction.
     is_awkward = pa.types.is_decimal(type_) or pa.types.is_temporal(type_)
     if is_awkward and dialect in ("sqlite", "mysql"):
-        return [None if each is None else _text(each) for each in python_values(values)]
+        return [None if each is None else exact_text(each) for each in python_values(values)]
     return python_values(values)
-
-
-def _text(value: Any) -> str:
-    return f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
 def _would_change(database: Database, values: pa.Array, own_type: pa.DataType | None) -> str | None:

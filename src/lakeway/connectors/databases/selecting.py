@@ -128,14 +128,8 @@ class Selection:
 def require_comparable(least: Any, type_: pa.DataType | None) -> None:
     if type_ is None or type_ in (pa.string(), pa.null()):
         return
-    kinds = (
-        dt.datetime
-        if pa.types.is_temporal(type_)
-        else bytes
-        if type_ == pa.binary()
-        else int | Decimal
-    )
-    if not isinstance(least, kinds):
+    other_kind = bytes if type_ == pa.binary() else int | Decimal
+    if not isinstance(least, dt.datetime if pa.types.is_temporal(type_) else other_kind):
         cause = f"{excerpt(least)} cannot be compared with the cursor, which is {type_name(type_)}"
         raise LakewayError(cause, remedy="Check `start`, or run `lakeway state set` or `reset`.")
 

@@ -94,13 +94,13 @@ class _Copier:
             batch, state = increment.new_rows(batch)
             result.notes += increment.window.notes
             result.watermark = getattr(state.watermarks.get(self.reader.name), "value", None)
+        is_order_stated = self.settings.to.order_by or outlet.to.delete_when
         batch = replace(
-            batch, all_keys=self._all_keys(reading), max_delete_share=source.max_delete_share
+            batch,
+            all_keys=self._all_keys(reading),
+            max_delete_share=source.max_delete_share,
+            has_implied_order=bool(outlet.to.order_by and not is_order_stated),
         )
-        is_implied = bool(
-            outlet.to.order_by and not (self.settings.to.order_by or outlet.to.delete_when)
-        )
-        batch = replace(batch, has_implied_order=is_implied)
         self.reader.finish()
         result.counts = outlet.put(batch, state, "WRITE")
         result.rows = outlet.written(result.counts)

@@ -154,15 +154,12 @@ def parse_value(value: Any, kind: str | None = None) -> Any:
 
 def spell_value(value: Any, kind: str | None) -> str:
     if isinstance(value, dt.datetime):
+        is_day = kind == "date" and value.time() == dt.time()
         return (
-            value.date().isoformat()
-            if kind == "date" and value.time() == dt.time()
-            else value.isoformat() + "Z" * (kind == "timestamp")
+            value.date().isoformat() if is_day else value.isoformat() + "Z" * (kind == "timestamp")
         )
-    return (
-        value.hex()
-        if isinstance(value, bytes)
-        else re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{Decimal(value):f}")
-        if kind == "number"
-        else str(value)
-    )
+    if isinstance(value, bytes):
+        return value.hex()
+    if kind == "number":
+        return re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{Decimal(value):f}")  # no trailing zeros
+    return str(value)

@@ -18,7 +18,7 @@ from lakeway.core.errors import placed
 from lakeway.formats.cells.date_patterns import EPOCH, EPOCH_UNITS
 from lakeway.formats.contents import PrivateFile
 from lakeway.formats.parquet import Parquet
-from lakeway.formats.parquet_writer import FileSeries, write_empty_file
+from lakeway.formats.parquet_writer import write_empty_file, write_files
 from lakeway.lakehouse.copy.sources import Reader, Reading, Spool
 from lakeway.lakehouse.site import Site
 from lakeway.sql.create_table import require_distinct
@@ -146,9 +146,7 @@ class QueryReader(Reader):
         for schema, batches in groupby(
             self.database.batches(query, reading.as_text), lambda each: each.schema
         ):
-            series = FileSeries(reading.folder, schema)
-            for batch in batches:
-                series.write(batch)
-            paths += series.close() or [write_empty_file(reading.folder, schema)]
+            written = write_files(reading.folder, schema, batches)
+            paths += written or [write_empty_file(reading.folder, schema)]
         files = [PrivateFile.spooled(path, self._label) for path in paths]
         return Spool(Parquet.parse({}), files, self.database.notes)

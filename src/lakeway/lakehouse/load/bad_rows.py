@@ -117,5 +117,5 @@ def quarantine(
                 for row in rows
             ]
             batch = pa.record_batch(pa.array(values, pa.struct(QUARANTINE_SCHEMA)))
-            paths = write_files(write.folder, pa.table(batch).to_reader())
+            paths = write_files(write.folder, batch.schema, [batch])
             write.commit(Change("WRITE", QUARANTINE_SCHEMA, paths))

@@ -1,7 +1,7 @@
 """Turn files into a batch that fits a destination. A load and a copy both do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 import pyarrow as pa
@@ -56,15 +56,7 @@ class Stager:
             if not any(column.name.lower() in each for each in staged.given)
             and not (format_.typing == "json" and type_source(column))
         ]
-        own = {
-            str(self.file_columns.file_name_column).lower(),
-            str(self.file_columns.file_time_column).lower(),
-        }
-        bookkeeping = [
-            name
-            for name in staged.schema.names
-            if self.file_columns.adds_columns and name.lower() in own
-        ]
+        bookkeeping = [n for n in staged.schema.names if n.lower() in self._own_columns]
         lacking = [
             n for n in staged.schema.names if any(n.lower() not in each for each in staged.given)
         ]
@@ -87,14 +79,18 @@ class Stager:
         self, existing: pa.Schema, format_: FileFormat, files: Sequence[SourceFile]
     ) -> Layout:
         """With no header, the declared columns or the table's name the fields in order."""
-        name_column, time_column = (
-            self.file_columns.file_name_column,
-            self.file_columns.file_time_column,
-        )
         names = [] if format_.has_column_names else list(self.settings.columns) or existing.names
-        others = {name.lower() for name in (name_column, time_column, *files[0].partitions) if name}
+        others = self._own_columns | set(map(str.lower, files[0].partitions))
         names = [name for name in names if name.lower() not in others]
-        return Layout([] if all(map(is_unnamed, names)) else names, name_column, time_column)
+        return replace(
+            self.file_columns, positional_names=[] if all(map(is_unnamed, names)) else names
+        )
+
+    @property
+    def _own_columns(self) -> set[str]:
+        """The lower-case names of those that tell a row's file."""
+        names = (self.file_columns.file_name_column, self.file_columns.file_time_column)
+        return {name.lower() for name in names if name}
 
     def notes(self, staged: Staged, format_: FileFormat) -> list[str]:
         """Or else fail, because of the bad rows."""

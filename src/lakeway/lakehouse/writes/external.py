@@ -62,7 +62,7 @@ class ExternalOutlet(Outlet):
                 files = state.files | delivery.files
                 state = replace(state, files=files, watermarks=delivery.watermarks)
             self.store(replace(state, delivery=None))
-        return TableState() if self.to.mode == "overwrite" else self.write.state()
+        return super().state()
 
     def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
         before = self.write.state()

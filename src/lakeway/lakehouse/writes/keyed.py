@@ -51,8 +51,8 @@ class KeyedWrite:
 
     def _replace(self) -> Counts:
         files = self._as_they_are = self._batch.files
-        match = self._edit.match(Lookup(files, self._keys, self._rules.key, self._keys))
-        pieces = () if self._write.is_empty else match.pieces
+        lookup = Lookup(files, self._keys, self._rules.key, self._keys)
+        pieces = () if self._write.is_empty else self._edit.match(lookup).pieces
         removals = (self._edit.apply(self._rules.removal(piece)) for piece in pieces)
         return sum(removals, Counts(inserted=self._batch.rows))
 

@@ -77,7 +77,7 @@ class Outlet(ABC):
         return str(self.table)
 
     def state(self) -> TableState:
-        return self.write.state()
+        return TableState() if self.to.mode == "overwrite" else self.write.state()
 
     @property
     def columns(self) -> pa.Schema:

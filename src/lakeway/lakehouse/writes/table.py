@@ -30,9 +30,6 @@ class TableOutlet(Outlet):
     def state_table(cls, site: Site, to: Destination) -> TableName:
         return site.namespace.table_name(str(to.table))
 
-    def state(self) -> TableState:
-        return TableState() if self.to.mode == "overwrite" else self.write.state()
-
     @cached_property
     def columns(self) -> pa.Schema:
         if not self.to.is_keyed:

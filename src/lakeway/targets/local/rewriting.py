@@ -62,7 +62,7 @@ class Rewriting:
 
     def _replace(self, files: Sequence[LiveFile], rows: Iterator[pa.RecordBatch]) -> list[Action]:
         try:
-            copies = write_files(self.staging, pa.RecordBatchReader.from_batches(self.schema, rows))
+            copies = write_files(self.staging, self.schema, rows)
         except pa.ArrowInvalid as error:  # as for a stored number that a DOUBLE would round
             raise LakewayError(f"cannot be rewritten: {error}", place=str(files[0].path)) from None
         added = [data_files.add_file(copy, files[0].table, files[0].partition) for copy in copies]

@@ -66,9 +66,7 @@ class LocalEdit:
 
     def remember_deleted(self, keys: str, schema: pa.Schema) -> None:
         rows = (conforming(batch, schema, self._write.name) for batch in self.query(keys))
-        self._tombstones.add(
-            write_files(self._write.folder, pa.RecordBatchReader.from_batches(schema, rows))
-        )
+        self._tombstones.add(write_files(self._write.folder, schema, rows))
 
     def commit(self, change: Change) -> None:
         state = change.state or self._write.state()

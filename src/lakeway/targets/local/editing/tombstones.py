@@ -35,7 +35,7 @@ class Tombstones:
             schema = _schema(LiveFile(staged[0].parent, staged[0].name))
             small = [f for f in kept if _schema(f) == schema and f.path.stat().st_size < SMALL_FILE]
             rows = read_all([*(file.path for file in small), *staged], schema)
-            staged = write_files(staging, pa.RecordBatchReader.from_batches(schema, rows))
+            staged = write_files(staging, schema, rows)
             kept = [file for file in kept if file not in small]
         for path in staged:
             self._folder.mkdir(parents=True, exist_ok=True)
