@@ -1,7 +1,8 @@
 """Faults that other loaders have had with files.
 
-Those with watermarks, keys, databases and pages are in test_watermarks, test_write_modes,
-test_databases and test_http_source, and interruptions in test_exactly_once and test_copy_kills.
+Those with watermarks, keys, databases and pages are in test_watermarks, test_cursors,
+test_write_modes, test_database_types and test_http_paging, and interruptions in test_exactly_once
+and test_copy_kills.
 """
 
 import json

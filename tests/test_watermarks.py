@@ -1,11 +1,9 @@
-"""Incremental copies from databases."""
+"""Incremental copies: each row arrives once, and the state that sees to it."""
 
 import datetime as dt
 import json
-import os
 
 import pytest
-from conftest import counts
 from systems import EVERY_DATABASE, NATIVE, on
 
 from lakeway import LakewayError
@@ -87,81 +85,6 @@ def test_many_rows_that_tie(project, db):
     project.copy(TABLE)
     add(db, (0, "2026-03-01"))
     assert [project.copy(TABLE)["rows"] for _ in range(2)] == [1, 0]
-
-
-@on("postgresql", "mysql", "postgresql odbc", "mysql odbc", "postgresql sqlalchemy")
-@pytest.mark.parametrize("start", [None, "2026-03-01T06:00:00Z"])
-def test_the_sources_zone_does_not_move_the_bound(project, db, start):
-    """Both servers are in Denver's zone."""
-    create(db)
-    for hour in (6, 11, 12):
-        add(db, (hour, f"{hour:02}:00:00"))
-        project.copy(TABLE | {"start": start})
-    assert project.rows("SELECT at FROM t ORDER BY id") == [
-        (dt.datetime(2026, 3, 1, h),) for h in (6, 11, 12)
-    ]
-
-
-@on("postgresql", "mysql", "postgresql odbc", "postgresql sqlalchemy")
-def test_zoned_cursors_and_the_hosts_zone(project, db):
-    create(db, time="TIMESTAMPTZ" if db.engine == "postgresql" else "TIMESTAMP(6) NULL")
-    for number, time in enumerate(["06:00:00.000001", "06:00:00.000002", "07:30:00"]):
-        add(db, (number, time))
-        for table, zone in [("paris", "Europe/Paris"), ("utc", "UTC")]:
-            project.define(TABLE, table)
-            project.cli("run", "p", env=os.environ | {"TZ": zone})
-    assert project.rows("paris") == project.rows("utc")
-    assert project.rows("utc")[1][1] == dt.datetime(2026, 3, 1, 13, 0, 0, 2, dt.UTC)
-    assert project.state("paris")["watermark"].to_pylist() == ["2026-03-01T14:30:00Z"]
-
-
-@on(*NATIVE)
-@pytest.mark.parametrize(
-    ("type_", "values", "lookback"),
-    [
-        ("BIGINT", [2**62, 2**62 + 2, 2**62 + 1], 1),
-        ("DECIMAL(10,3)", [1.001, 1.004, 1.003], 0.001),
-        ("DOUBLE PRECISION", [0.1, 16777217.25, 16777217.25], 0),
-        ("DECIMAL(45,2)", [9, 10, 10], 0),
-        ("DATE", ["'2026-03-01'", "'2026-03-03'", "'2026-03-02'"], "12h"),
-        ("VARCHAR(40)", ["'a'", "'o''b\\'", "'o''b\\'"], 0),
-        (
-            "VARCHAR(40)",
-            [
-                "'2026-03-01T09:00:00Z'",
-                "'2026-03-01 10:00:00+00:00'",
-                "'2026-03-01T02:59:30-07:00'",
-            ],
-            "1m",
-        ),
-    ],
-)
-def test_cursors_of_other_types(project, db, type_, values, lookback):
-    create(db, time=type_)
-    for number, value in enumerate(values):
-        db.run(f"INSERT INTO orders VALUES ({number}, {value}, 'v')")
-        assert [project.copy(TABLE | {"lookback": lookback})["rows"] for _ in range(2)] == [1, 0]
-
-
-@on("postgresql", "sqlite")
-@pytest.mark.parametrize(
-    "condition",
-    [
-        "at >= @highwatermark;",
-        "v = 'v' AND at>'@HighWatermark' ORDER BY id -- @highwatermark's",
-        "(@highwatermark < orders.at) AND v <> '@highwatermark!'",
-        "coalesce(at, at) >= coalesce(@highwatermark, at)",
-        "at BETWEEN @highwatermark AND '2030-01-01'",
-        "id IN (SELECT id FROM orders WHERE at > @highwatermark)",
-        "id > 0",
-    ],
-)
-def test_ways_to_write_the_condition(project, db, condition):
-    create(db, (1, "1999-01-01 00:00:00"), (2, "10:00:00"))
-    assert project.copy(query(condition))["rows"] == 2
-    add(db, (3, "10:00:00"), (4, "11:00:00"))
-    output = project.copy(query(condition))
-    assert (output["rows"], output["rows_read"]) == (2, 3)
 
 
 @on(*EVERY_DATABASE)
@@ -260,47 +183,6 @@ def test_sources_of_one_table_and_a_table_that_was_filled_before(project, db):
     assert project.state("t")["source"].to_pylist() == ["db: orders"]
 
 
-@on(*NATIVE, "sqlite odbc")
-@pytest.mark.parametrize(
-    "source",
-    [
-        {"connection": "db", "table": "orders", "changes": True},
-        TABLE | {"deletes": "keys"},
-        query("at >= @highwatermark") | {"deletes": "keys"},
-    ],
-    ids=["changes", "keys", "query"],
-)
-def test_hard_deletes_are_found_up_to_a_share(project, db, source):
-    create(db, *((number, f"10:0{number}:00") for number in range(6)))
-    to = MERGE | {"key": "id"}
-    project.copy(source, to)
-    db.run(
-        "DELETE FROM orders WHERE id = 1",
-        "UPDATE orders SET v = 'w', at = '2026-03-02 00:00:00' WHERE id = 2",
-    )
-    add(db, (9, "11:00:00"))
-    assert [counts(project.copy(source, to)) for _ in range(2)] == [(1, 1, 1), (0, 0, 0)]
-    db.run("DELETE FROM orders")
-    with pytest.raises(LakewayError, match="no longer has 6 of 6 rows, which is more than 50%"):
-        project.copy(source, to)
-    assert (ids(project), project.version()) == ([0, 2, 3, 4, 5, 9], 1)
-    assert counts(project.copy(source | {"max_delete_share": "100%"}, to)) == (0, 0, 6)
-
-
-def test_history_of_a_row_that_vanishes_and_comes_back(project, db):
-    create(db, (1, "09:00:00"), (2, "09:00:00"))
-    source, to = TABLE | {"deletes": "keys"}, {"table": "t", "mode": "scd2"}
-    project.copy(source, to)
-    db.run("DELETE FROM orders WHERE id = 1")
-    assert [counts(project.copy(source, to)) for _ in range(2)] == [(0, 1, 0), (0, 0, 0)]
-    db.run("INSERT INTO orders VALUES (1, '2026-03-01 10:00:00', 'back')")
-    project.copy(source, to)
-    assert project.rows("SELECT v, hour(valid_to) FROM t WHERE id = 1 ORDER BY at") == [
-        ("v", 10),
-        ("back", None),
-    ]
-
-
 def test_a_lakehouse_table_as_a_source_with_a_nested_cursor(project):
     source = {"table": "raw", "watermark": "meta.seq"}
     for rows in ([(1, 5), (2, 7)], [(3, 7), (4, None)], []):
@@ -352,96 +234,10 @@ def test_validate_refuses(project, db, source, to, message):
         project.validate()
 
 
-@pytest.mark.parametrize(
-    ("cursor", "values", "message"),
-    [
-        ("att", ["x"], "has no column att. Did you mean at?"),
-        ("v", ["99"], "10 comes before 9"),
-        ("v", ["01.03.2026"], "does not sort by time"),
-        ("v", ["2026-03-01", "soon"], "'soon' is not a time"),
-    ],
-)
-def test_cursors_that_would_lose_rows(project, db, cursor, values, message):
-    create(db, key="")
-    db.run(*(f"INSERT INTO orders (v) VALUES ('{value}')" for value in values))
-    with pytest.raises(LakewayError, match=message):
-        project.copy(TABLE | {"watermark": cursor})
-
-
-def test_a_bad_row_is_not_taken_for_a_deleted_one(project):
-    source = {"path": "all.csv", "changes": True}
-    for text in ("id,n\n1,1\n2,2\n3,3\n", "id,n\n1,one\n2,2\n3,4\n"):
-        project.write("all.csv", text)
-        project.copy(source, {"table": "t", "key": "id"}, on_bad_rows="quarantine")
-    assert project.rows() == [(1, 1), (2, 2), (3, 4)]
-    project.write("all.csv", "")
-    with pytest.raises(LakewayError, match="no file has any content"):
-        project.copy({"path": "all.csv"}, {"table": "t", "mode": "overwrite"})
-
-
-def test_one_source_does_not_delete_anothers_rows(project, db):
-    create(db, (1, "09:00:00"), (2, "09:00:00"), (3, "09:00:00"))
-    source, to = query("id % 2 = {{ params.x | int }}") | {"deletes": "keys"}, MERGE | {"key": "id"}
-    project.copy(source, to, {"x": 0})
-    with pytest.raises(LakewayError, match="would delete the rows that came from db: query"):
-        project.copy(source, to, {"x": 1})
-
-
 def test_a_primary_key_that_sqlite_lets_be_null_twice(project, db):
     create(db, ("NULL", "09:00:00"), ("NULL", "10:00:00"))
     with pytest.raises(LakewayError, match="id = NULL"):
         project.copy(TABLE, MERGE)
-
-
-@on("mysql")
-def test_text_is_compared_by_the_sources_collation(project, db):
-    create(db, time="VARCHAR(9)")
-    for number, text in enumerate(["a", "B", "c", "C", "D"]):
-        db.run(f"INSERT INTO orders VALUES ({number}, '{text}', 'v')")
-        assert [project.copy(TABLE)["rows"] for _ in range(2)] == [1, 0]
-
-
-@on("postgresql")
-@pytest.mark.parametrize("join", ["RIGHT JOIN two ON n = o.id", "CROSS JOIN two"])
-def test_a_condition_before_a_join(project, db, join):
-    create(db, (1, "10:00:00"))
-    db.run("CREATE TABLE two AS SELECT generate_series(1, 2) AS n")
-    sql = f"SELECT n, o.at FROM orders o JOIN orders b ON o.at >= @highwatermark {join}"
-    assert [project.copy(query("") | {"query": sql})["rows"] for _ in range(2)] == [2, 0]
-
-
-def test_a_cursor_in_epoch_seconds(project, db):
-    create(db, time="INTEGER")
-    source = TABLE | {"watermark_format": "epoch_seconds", "lookback": "5m"}
-    for number, time in enumerate([1700000000, 1700000100, 1700000050]):
-        db.run(f"INSERT INTO orders VALUES ({number}, {time}, 'v')")
-        assert project.copy(source)["rows"] == 1
-    with pytest.raises(LakewayError, match="would compare such times as text"):
-        project.copy(source | {"watermark_format": "dd/MM/yyyy"})
-
-
-@pytest.mark.parametrize(
-    ("type_", "texts"), [("bigint", ["9", "10"]), ("date", ["31.01.2026", "01.02.2026"])]
-)
-def test_a_text_cursor_that_is_declared_as_another_type(project, db, type_, texts):
-    create(db, time="TEXT")
-    for number, text in enumerate(texts):
-        db.run(f"INSERT INTO orders VALUES ({number}, '{text}', 'v')")
-        assert project.copy(TABLE, columns={"at": type_})["rows"] == 1
-
-
-def test_a_cursor_with_many_decimals(project):
-    project.sql("CREATE TABLE raw (id INT, at DECIMAL(38, 35))")
-    for number in range(2):
-        project.sql(f"INSERT INTO raw VALUES ({number}, 0.{'12345' * 7})")
-        assert project.copy({"table": "raw", "watermark": "at"})["rows"] == 1
-
-
-@pytest.mark.parametrize(("time", "start"), [("DATETIME", "yesterday"), ("INT", "2026-01-01")])
-def test_a_start_of_another_kind(project, db, time, start):
-    create(db, time=time)
-    with pytest.raises(LakewayError, match="cannot be compared with the cursor"):
-        project.copy(TABLE | {"start": start})
 
 
 def test_a_backfill_from_the_first_day(project, db):
@@ -470,86 +266,6 @@ def test_other_rows_in_place_of_those_at_the_watermark(project, db, columns):
         db.run("DELETE FROM orders")
         add(db, (number, "10:00:00"))
         assert project.copy(query("") | {"query": f"SELECT {columns} FROM orders"})["rows"] == 1
-
-
-def test_a_limit_that_ties_use_up(project, db):
-    create(db, (1, "10:00:00"), (2, "10:00:00"), (3, "11:00:00"))
-    source = query("at > @highwatermark ORDER BY at LIMIT 2")
-    project.copy(source)
-    with pytest.raises(LakewayError, match="Remove or raise its limit"):
-        project.copy(source)
-
-
-@pytest.mark.parametrize(
-    ("time", "first", "again"),
-    [
-        ("DATETIME", "NULL", "NULL"),
-        ("DATETIME", "'2026-01-05'", "'2026-01-03'"),
-        ("INT", 2, 7),
-        ("TEXT", "'2026-01-05'", "'2026-01-06'"),
-    ],
-)
-def test_a_row_that_comes_back_is_current_whatever_its_time(project, db, time, first, again):
-    create(db, time=time)
-    source = {"connection": "db", "table": "orders", "changes": True, "max_delete_share": 1}
-    for statement, current in [
-        (f"INSERT INTO orders VALUES (1, {first}, 'a')", [("a",)]),
-        ("DELETE FROM orders", []),
-        (f"INSERT INTO orders VALUES (1, {again}, 'b')", [("b",)]),
-    ]:
-        db.run(statement)
-        for _ in range(2):
-            output = project.copy(source, {"table": "t", "mode": "scd2", "order_by": "at"})
-        assert (project.rows("SELECT v FROM t WHERE is_current"), output["rows"]) == (current, 0)
-    if time == "INT":
-        assert project.rows("SELECT valid_from, valid_to FROM t ORDER BY 1") == [(2, 3), (7, None)]
-
-
-def test_a_history_that_gets_a_watermark_later(project, db):
-    create(db, (1, "10:00:00"))
-    to = {"table": "t", "mode": "scd2"}
-    project.copy({"connection": "db", "table": "orders", "changes": True}, to)
-    db.run("UPDATE orders SET v = 'w', at = '2026-03-02 00:00:00'")
-    project.copy(TABLE, to)
-    assert project.rows("SELECT v FROM t WHERE is_current") == [("w",)]
-
-
-@pytest.mark.parametrize(
-    "times",
-    [
-        ("2026-01-01T10:00:00Z", "2026-01-01T10:00:00.500Z"),
-        ("2026-10-25T02:50:00+02:00", "2026-10-25T02:10:00+01:00"),
-    ],
-)
-def test_a_history_reads_text_as_times(project, db, times):
-    create(db, time="TEXT")
-    for time, value in zip(times, "ab", strict=True):
-        db.run(f"REPLACE INTO orders VALUES (1, '{time}', '{value}')")
-        project.copy(TABLE, {"table": "t", "mode": "scd2"})
-    expected = list(zip("ab", map(dt.datetime.fromisoformat, times), strict=True))
-    assert project.rows("SELECT v, valid_from FROM t ORDER BY 2") == expected
-
-
-@pytest.mark.parametrize(
-    ("time", "first", "again"),
-    [
-        ("INT", 10, "NULL"),
-        ("DATE", "'2999-01-01'", "'2999-02-01'"),
-        ("DATETIME", "'2999-01-01'", "'2999-02-01'"),
-        ("TEXT", "'k1'", "'k2'"),
-    ],
-)
-def test_a_row_that_comes_back_leaves_its_closed_version_alone(project, db, time, first, again):
-    create(db, time=time)
-    source, to = TABLE | {"deletes": "keys", "max_delete_share": 1}, {"table": "t", "mode": "scd2"}
-    for statement in (f"INSERT INTO orders VALUES (1, {first}, 'a')", "DELETE FROM orders"):
-        db.run(statement)
-        project.copy(source, to)
-    closed = project.rows()
-    db.run(f"INSERT INTO orders VALUES (1, {again}, 'b')")
-    project.copy(source, to)
-    assert project.rows("SELECT * FROM t WHERE NOT is_current") == closed
-    assert project.rows("SELECT v FROM t WHERE is_current") == [("b",)]
 
 
 def test_a_backfill_does_not_shorten_the_lookback(project, db):
