@@ -1,7 +1,10 @@
 import json
 import os
+import re
 import subprocess
 import sys
+import textwrap
+import time
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +14,8 @@ from remote import TARGETS, standin, upload, use_target  # noqa: F401
 from systems import api, cloud, db, other_host, server, unavailable  # noqa: F401
 
 from lakeway import LakewayError, Project
+from lakeway.activities import ACTIVITIES
+from lakeway.core import secrets
 
 # No test may find a real cloud's credentials, or ask a metadata service for some.
 for name in list(os.environ):
@@ -23,12 +28,40 @@ os.environ |= {
     "DATABRICKS_CONFIG_FILE": os.devnull,
 }
 
+pytest_plugins = ["sandboxes"]
+
 ROOT = Path(__file__).parents[1]
+ON_SPARK = pytest.mark.xdist_group("spark")
 LAKEWAY = str(Path(sys.executable).with_name("lakeway"))
 
 
 def counts(output):
     return output["rows_inserted"], output["rows_updated"], output["rows_deleted"]
+
+
+def tuples(table):
+    return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+def statuses(run):
+    return {name: activity.status for name, activity in run.activities.items()}
+
+
+def succeeded(run):
+    """The outputs of its activities."""
+    assert run.status == "succeeded", run.error
+    for each in run.activities.values():  # `validate` refuses a read of any other key.
+        if (known := ACTIVITIES[each.type].output_keys) and not each.withheld:
+            assert each.output.keys() <= {*known, "statements"}
+    return {name: activity.output for name, activity in run.activities.items()}
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 class Workspace(Project):
@@ -88,6 +121,32 @@ class Workspace(Project):
         pipeline = {"parameters": {"x": {"default": ""}}, "activities": {"a": activity}}
         self.write("pipelines/p.yml", json.dumps(pipeline, ensure_ascii=False))
 
+    def pipeline(self, text, name="p"):
+        """`text` is all of the file, or only its activities."""
+        text = textwrap.dedent(text)
+        is_whole = re.search("^activities:", text, re.MULTILINE)
+        self.write(
+            f"pipelines/{name}.yml",
+            text if is_whole else "activities:\n" + textwrap.indent(text, "  "),
+        )
+
+    def flow(self, text, name="f", **params):
+        """`text` is all of the file, or only its steps. The pipeline `name` runs it."""
+        text = textwrap.dedent(text)
+        is_whole = re.search("^steps:", text, re.MULTILINE)
+        self.write(
+            f"flows/{name}.yml", text if is_whole else "steps:\n" + textwrap.indent(text, "  ")
+        )
+        self.pipeline(f"a: {json.dumps({'type': 'flow', 'flow': name, 'params': params})}", name)
+
+    def run_flow(self, text, **params):
+        """Give its output or raise its error."""
+        self.flow(text, **params)
+        result = self.run("f").activities["a"]
+        if result.error:
+            raise LakewayError(result.error)
+        return result.output
+
     def copy(self, source, to="t", params=None, **settings):
         """Run one copy, and give its output or raise its error."""
         self.define(source, to, **settings)
@@ -116,8 +175,7 @@ class Workspace(Project):
 
     def rows(self, query="t"):
         """A query's rows as tuples, or a table's in the order of its first column."""
-        result = self.sql(query if " " in query else f"SELECT * FROM {query} ORDER BY 1")
-        return list(zip(*(column.to_pylist() for column in result.columns), strict=True))
+        return tuples(self.sql(query if " " in query else f"SELECT * FROM {query} ORDER BY 1"))
 
     def value(self, query):
         [(value,)] = self.rows(query)
@@ -141,12 +199,12 @@ class Workspace(Project):
     def has_table(self, table="t"):
         return table in self.sql("SHOW TABLES")["tableName"].to_pylist()
 
-    def start(self, *arguments, **options):
+    def start_cli(self, *arguments, **options):
         options = {"cwd": self.path, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         return subprocess.Popen([LAKEWAY, *arguments], encoding="utf-8", **options)
 
     def cli(self, *arguments, status=0, **options):
-        process = self.start(*arguments, **options)
+        process = self.start_cli(*arguments, **options)
         out, err = process.communicate(timeout=120)
         assert process.returncode == status, err
         assert "Traceback" not in err
@@ -156,12 +214,16 @@ class Workspace(Project):
 def pytest_generate_tests(metafunc):
     """The contract: tests marked every_target run on each, unless they are marked local too.
 
-    With `batches=True` they also run on a connection that has no staging volume.
+    With `batches=True` they also run on a connection that has no staging volume, and with
+    `spark=True` on Apache Spark.
     """
     mark = metafunc.definition.get_closest_marker("every_target")
     is_local = metafunc.definition.get_closest_marker("local")
     if mark and not is_local and "project" in metafunc.fixturenames:
-        metafunc.parametrize("runs_on", TARGETS + ["batches"] * mark.kwargs.get("batches", False))
+        others = {"batches": "batches", "spark": pytest.param("spark", marks=ON_SPARK)}
+        metafunc.parametrize(
+            "runs_on", TARGETS + [others[key] for key in others if key in mark.kwargs]
+        )
 
 
 def pytest_collection_modifyitems(items):
@@ -184,6 +246,13 @@ def _is_wanted(item):
 def local(*values, **settings):
     """One case of a test, left out of the contract."""
     return pytest.param(*values, marks=pytest.mark.local, **settings)
+
+
+@pytest.fixture(autouse=True)
+def _own_secrets(monkeypatch):
+    """A process masks a secret for good, so one test's would show in another's messages."""
+    monkeypatch.setattr(secrets, "_stand_ins", {})
+    monkeypatch.setattr(secrets, "_lengths", set())
 
 
 @pytest.fixture

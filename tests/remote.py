@@ -37,6 +37,14 @@ def connect(project, settings, catalog=None):
     project.connect(warehouse={"type": "databricks", **settings})
 
 
+def connect_spark(project, url):
+    """Tests share the cluster, so each first drops what others have left."""
+    project.environments = {"prod": {"target": "cluster", "catalog": None}}
+    project.connect(cluster={"type": "spark", "url": url})
+    for name in project.sql("SHOW TABLES")["tableName"].to_pylist():
+        project.sql(f"DROP TABLE {name}")
+
+
 def upload(settings, path, data):
     """With the vendor's client, which is told how to sign in so that it looks nowhere else."""
     from databricks.sdk import WorkspaceClient
@@ -55,6 +63,10 @@ def use_target(project, target, request):
     `batches` is the stand-in with no staging volume.
     """
     if target == "local":
+        yield
+        return
+    if target == "spark":
+        connect_spark(project, request.getfixturevalue("server")("spark"))
         yield
         return
     if target == "live":

@@ -1,4 +1,4 @@
-"""Real servers on loopback, each in a temporary folder. The benchmark uses PostgreSQL too."""
+"""Real servers on loopback, each in a temporary folder. The benchmark uses them too."""
 
 import glob
 import os
@@ -46,7 +46,8 @@ def running(command, port, is_ready=lambda: True, **options):
                 time.sleep(0.05)
             yield
         finally:
-            process.send_signal(3 if "postgres" in command[0] else 9)  # Its children stop too.
+            # Each stops its children too.
+            process.send_signal({"postgres": 3, "spark-submit": 15}.get(Path(command[0]).name, 9))
             process.wait()
 
 
@@ -142,3 +143,41 @@ def azurite():
         running(command, port, cwd=folder, env=os.environ | accounts),
     ):
         yield f"http://127.0.0.1:{port}/{AZURITE_ACCOUNT}"
+
+
+@contextmanager
+def spark(master="local-cluster[2,1,1024]", **more):
+    """Gives its address. By default it has two executors, each a process."""
+    environment = Path(__file__).parents[1] / "build/spark"
+    submit = program("spark-submit", f"{environment}/lib/*/site-packages/pyspark/bin")
+    program("java")
+    port = free_port()
+    settings = {
+        "connect.grpc.binding.address": "127.0.0.1",
+        "connect.grpc.binding.port": port,
+        "driver.host": "127.0.0.1",
+        "ui.enabled": "false",
+        "sql.shuffle.partitions": 2,
+        "task.maxFailures": 1,
+        "locality.wait": 0,
+        # It starts faster, and there are few rows.
+        "driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    } | more
+    command = [
+        *(submit, "--master", master),
+        *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer"),
+        *(word for key, value in settings.items() for word in ("--conf", f"spark.{key}={value}")),
+        "spark-internal",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        variables = {
+            "SPARK_HOME": str(Path(submit).parents[1]),
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "SPARK_LOCAL_HOSTNAME": "localhost",
+            "SPARK_SCALA_VERSION": "2.13",
+            "SPARK_LOCAL_DIRS": folder,
+            "PYSPARK_PYTHON": str(environment / "bin/python"),
+        }
+        with running(command, port, cwd=folder, env=os.environ | variables):
+            yield f"sc://127.0.0.1:{port}"

@@ -125,6 +125,6 @@ def test_a_kill_before_each_change_to_the_disk(project, db, mode):
 def test_runs_that_overlap_double_nothing(project, db):
     Source(db, random.Random(2))
     project.define(CURSOR)
-    processes = [project.start("run", "p") for _ in range(3)]
+    processes = [project.start_cli("run", "p") for _ in range(3)]
     assert [each.communicate() and each.returncode for each in processes] == [0, 0, 0]
     assert arrived(project, "append") == db.rows("s")

@@ -73,7 +73,8 @@ def test_the_sample_gives_the_same_tables_on_both_targets(
         0.5 * (fault == "slow start"),
     )
     if fault and " " not in fault:
-        standin.inject(fault, match, times=None, every=3)
+        # Activities that run side by side share a token, and each sees it expire.
+        standin.inject(fault, match, times=None, every=12 if fault == "expired_token" else 3)
     for _ in range(2):
         for file in (folder / "landing").rglob("*.*"):
             standin.put(f"{LANDING}/{file.relative_to(folder / 'landing')}", file.read_bytes())
@@ -81,7 +82,7 @@ def test_the_sample_gives_the_same_tables_on_both_targets(
         assert [each.error for each in runs[1].values()] == [None] * 4
         for name in ("orders", "customers", "products"):
             assert counts(runs[1][name].output) == counts(runs[0][name].output)
-        assert runs[1]["revenue"].output == runs[0]["revenue"].output
+        assert runs[1]["revenue"].output["sinks"] == runs[0]["revenue"].output["sinks"]
         for table in SAMPLE_TABLES:
             assert (prod.types(table), prod.rows(table)) == (dev.types(table), dev.rows(table))
         dev.write("landing/orders/3.csv", "order_id,customer_id,status,amount,A b\n9,1,paid,5,x")
@@ -155,7 +156,7 @@ def test_another_machine_finishes_a_killed_run(project, standin, tmp_path, when)
     project.write("in/2.csv", "id\n2")
     processes = []
     standin.hook("^COPY INTO", lambda: processes and processes.pop().kill(), when)
-    processes.append(process := project.start("load", "in", "t"))
+    processes.append(process := project.start_cli("load", "in", "t"))
     assert process.wait(60) == -9
     other = on_another_machine(project, tmp_path)
     other.write("in/3.csv", "id\n3")
@@ -171,7 +172,7 @@ def test_another_machine_finishes_a_killed_run(project, standin, tmp_path, when)
 def test_on_the_same_machine_a_killed_run_is_not_waited_for(project, standin):
     project.write("in/1.csv", "id\n1")
     standin.inject("hang", OWN_COPY)
-    process = project.start("load", "in", "t")
+    process = project.start_cli("load", "in", "t")
     while not standin.injected["hang"]:
         assert process.poll() is None
     process.kill()
@@ -363,7 +364,7 @@ def test_a_dry_run_of_a_pipeline_writes_nowhere(tmp_path, standin, monkeypatch):
     project.write("pipelines/daily.yml", (project.path / "pipelines/daily.yml").read_text() + more)
     before = (project.path / "erp.db").read_bytes()
     out = project.cli("run", "daily", "--env", "prod", "--dry-run").stdout
-    wanted = ("COPY INTO", "INSERT OVERWRITE", "TABLE mart.revenue", "DELETE FROM products")
+    wanted = ("COPY INTO", "INSERT OVERWRITE", "not there yet", "DELETE FROM products")
     assert [each for each in wanted if each not in out] == []
     assert all((each.sql or each.method).startswith(("GET", "SELECT")) for each in standin.requests)
     assert ((project.path / "erp.db").read_bytes(), (project.path / "out").exists()) == (
@@ -371,5 +372,6 @@ def test_a_dry_run_of_a_pipeline_writes_nowhere(tmp_path, standin, monkeypatch):
         False,
     )
     assert (
-        "use --validate" in project.cli("load", "landing/orders", "t", "--dry-run", status=2).stderr
+        "load --validate"
+        in project.cli("load", "landing/orders", "t", "--dry-run", status=2).stderr
     )

@@ -39,7 +39,6 @@ def own_copy_into(project):
 
 
 def test_a_repeat_that_is_stopped_does_not_disown_the_first_try(project, standin, monkeypatch):
-    monkeypatch.setattr("lakeway.connectors.databricks.statements._FIRST_WAIT", "0s")
     project.load_text("id\n1", "in/1.csv")
     project.write("in/2.csv", "id\n2")
     connect(project, sign_in(standin) | {"staging": STAGING, "timeout": "2s"})

@@ -2,10 +2,9 @@
 
 import datetime as dt
 import signal
-import time
 
 import pytest
-from conftest import Workspace
+from conftest import Workspace, eventually
 from remote import connect, sign_in
 
 from lakeway import LakewayError
@@ -26,13 +25,6 @@ def runs_on():
 
 def submitted(standin):
     return [each.json for each in standin.requests if each.path.endswith("/statements")]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -92,15 +84,15 @@ def test_a_workspace_without_links(project, standin):
 def test_a_cold_warehouse_is_announced_and_polled_ever_less_often(
     project, standin, caplog, monkeypatch
 ):
-    monkeypatch.setattr(statements, "_FIRST_WAIT", "0s")
+    monkeypatch.setattr(statements, "_QUIET_SECONDS", 0)
     standin.start_seconds = 1
     assert project.value("SELECT 1 + 1") == 2
     assert caplog.text.count("is starting") == 1
-    assert 2 <= sum("/statements/" in each.path for each in standin.requests) <= 9
+    assert 2 <= sum("/statements/" in each.path for each in standin.requests) <= 18
 
 
 def test_a_timeout_cancels_the_statement(project, standin, monkeypatch):
-    monkeypatch.setattr(statements, "_FIRST_WAIT", "0s")
+    monkeypatch.setattr(statements, "_QUIET_SECONDS", 0)
     project.sql("CREATE TABLE t (a INT)")
     connect(project, sign_in(standin) | {"timeout": "0.3s"})
     standin.inject("hang", "INSERT")
@@ -114,8 +106,8 @@ def test_ctrl_c_cancels_a_load_for_good(project, standin, number):
     project.load_text("a\n1", "1.csv")
     project.write("2.csv", "a\n2")
     standin.inject("hang", "statements COPY INTO")
-    process = project.start("load", "2.csv", "t")
-    wait_for(lambda: standin.injected["hang"])
+    process = project.start_cli("load", "2.csv", "t")
+    eventually(lambda: standin.injected["hang"])
     process.send_signal(number)
     _, error = process.communicate(timeout=60)
     assert (process.returncode, "Traceback" in error, len(standin.cancelled)) == (130, False, 1)

@@ -3,7 +3,6 @@
 import datetime as dt
 import json
 import os
-import time
 from decimal import Decimal
 
 import pytest
@@ -248,7 +247,7 @@ def test_rows_as_json(project, api):
 def test_a_failed_request_is_no_success_and_a_rerun_sends_the_rest(
     project, api, monkeypatch, replies, message
 ):
-    monkeypatch.setattr(time, "sleep", lambda _: None)
+    monkeypatch.setattr("lakeway.core.interrupts.sleep", lambda _: None)
     add(project, 3, 1, 2)
     to = {"connection": "api", "batch_size": 1}
     api.answer_in_turn({}, *replies)

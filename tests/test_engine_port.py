@@ -45,7 +45,7 @@ def test_a_process_that_connects_first_is_cut_off(project, addresses, monkeypatc
         return shut_port(address)
 
     monkeypatch.setattr(engine, "shut_port", visit_then_shut)
-    with pytest.raises(LakewayError, match="another program connected"):
+    with pytest.raises(LakewayError, match="program connected"):
         project.sql("SELECT 1")
     assert visitors[0].wait(10) == 0
 

@@ -69,7 +69,7 @@ def test_kills_at_random_moments(project):
     chance = random.Random(7)
     for number in range(8):
         write_files(project, [number], rows=150_000)
-        process = project.start("load", "in", "t")
+        process = project.start_cli("load", "in", "t")
         time.sleep(chance.uniform(0.25, 0.7))
         process.kill()
         process.communicate()
@@ -95,7 +95,7 @@ def test_a_write_that_the_disk_refuses_changes_nothing(project):
 def test_four_processes_at_once(project):
     write_files(project, range(8), rows=20_000)
     sources = ["in", "in", "in/[0-4].csv", "in/[3-7].csv"]
-    processes = [project.start("load", source, "t") for source in sources]
+    processes = [project.start_cli("load", source, "t") for source in sources]
     errors = [process.communicate()[1] for process in processes]
     assert [process.returncode for process in processes] == [0] * 4, errors
     assert stored_ids(project) == list(range(8 * 20_000))

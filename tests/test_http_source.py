@@ -20,7 +20,7 @@ FIVE = [{"id": number} for number in range(1, 6)]
 def waits(monkeypatch):
     """The seconds that requests would wait."""
     asked = []
-    monkeypatch.setattr(time, "sleep", asked.append)
+    monkeypatch.setattr("lakeway.core.interrupts.sleep", asked.append)
     return asked
 
 

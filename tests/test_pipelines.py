@@ -3,17 +3,13 @@ import random
 from textwrap import dedent
 
 import pytest
-from conftest import Workspace
+from conftest import Workspace, statuses
 
 from lakeway import UsageError
 
 
 def pipeline(project, text):
     project.write("pipelines/p.yml", dedent(text))
-
-
-def statuses(run):
-    return {name: activity.status for name, activity in run.activities.items()}
 
 
 def test_activities_read_variables_parameters_and_earlier_outputs(project):
@@ -101,28 +97,11 @@ def test_lists_and_captured_text_in_sql(project, sql, rows):
 
 
 @pytest.mark.parametrize(
-    ("afters", "status", "skipped"),
-    [
-        ({}, "failed", []),
-        ({"b": "[a]", "c": "[b]"}, "failed", ["b", "c"]),
-        ({"catch": "{a: failed}"}, "succeeded", []),
-        ({"catch": "{a: failed}", "b": "[a]"}, "failed", ["b"]),
-        ({"catch": "{a: failed}", "b": "[a]", "c": "{b: [failed, skipped]}"}, "succeeded", ["b"]),
-        ({"b": "{a: completed}", "c": "{a: succeeded, b: succeeded}"}, "failed", ["c"]),
-    ],
-)
-def test_conditions_and_the_runs_status_after_a_failure(project, afters, status, skipped):
-    lines = [f"  {name}: {{type: sql, sql: SELECT 1, after: {afters[name]}}}" for name in afters]
-    pipeline(project, "\n".join(["activities:", "  a: {type: sql, sql: SELECT nope}", *lines]))
-    run = project.run("p")
-    assert run.status == status
-    assert [name for name, each in statuses(run).items() if each == "skipped"] == skipped
-    assert "no column nope" in run.activities["a"].error
-
-
-@pytest.mark.parametrize(
     ("expression", "message"),
-    [("activities.a.output.nope", "nope is not defined"), ("run.id.__class__.x", "unsafe")],
+    [
+        ("activities.a.output.first_row.nope", "nope is not defined"),
+        ("run.id.__class__.x", "unsafe"),
+    ],
 )
 def test_a_failing_expression_fails_its_activity(project, expression, message):
     pipeline(
@@ -151,6 +130,9 @@ def test_parameters_are_checked_before_anything_runs(project):
 
 LOAD = "activities:\n  a:\n    type: load\n    source: a.csv\n    to: {table: t}\n"
 SQL = "activities:\n  a:\n    type: sql\n    sql: SELECT 1\n"
+LOOP = SQL + "  loop:\n    type: for_each\n    items: [1]\n    activities:\n"
+READS = '      b: {{type: set, variables: {{v: "{{{{ {} }}}}"}}}}\n'
+AFTER = '  c: {{type: fail, after: loop, message: "{{{{ {} }}}}"}}\n'
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
@@ -177,8 +159,34 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         (SQL.replace("1", "{{ params.x }}"), r"p.yml:4: .*params.x is not defined"),
         (SQL.replace("1", "{{ param.x }}"), r"p.yml:4: .*Did you mean params"),
         (SQL.replace("1", "{{ 1 + }}"), r"p.yml:4: .*bad expression"),
-        (SQL.replace("1", "{{ activities.a.output }}"), r"Add a to `after`"),
+        (SQL.replace("1", "{{ activities.a.output }}"), r"cannot read its own output"),
         (SQL + "parameters:\n  n: {type: int, default: x}\n", r"p.yml:6: .*not of type int"),
+        (SQL + "    retries: many\n", r"p.yml:5: activities.a.retries: expected a valid integer"),
+        (SQL + "    timeout: soon\n", r"p.yml:5: .*not a length of time"),
+        (SQL + "    retrys: 1\n", r"p.yml:5: .*Did you mean retries"),
+        (SQL.replace("1", "{{ item }}"), r"p.yml:4: .*only inside a loop"),
+        (SQL.replace("1", "{{ run.error }}"), r"p.yml:4: .*run.error is not defined"),
+        (SQL.replace("1", "{{ 1 | nofilter }}"), r"p.yml:4: .*No filter named"),
+        (SQL + "on_failure:\n  a: {type: fail}\n", r"p.yml:6: .*the same name"),
+        (SQL.replace("  a:", "  a/b:"), r"p.yml:2: .*not a valid name"),
+        (LOOP + "      b: {type: fail, after: a}\n", r"p.yml:9: .*a is not beside it"),
+        (LOOP + "      b: {type: fail, after: b}\n", r"p.yml:9: .*b -> b"),
+        (LOOP + "      b: {type: fial}\n", r"p.yml:9: activities.loop.activities.b.type: .*fail"),
+        (LOOP + "      - {type: fail}\n", r"p.yml:8: .*expected activities by name"),
+        (LOOP + READS.format("activities.a.output"), r"p.yml:9: .*Add a to `after`"),
+        (LOOP + READS.format("activities['a'].output"), r"p.yml:9: .*Add a to `after`"),
+        (LOOP + READS.format("items.lop"), r"p.yml:9: .*Did you mean loop"),
+        (LOOP.replace("[1]", "params.x") + READS.format(1), r"p.yml:7: .*params.x is not"),
+        (LOOP + READS.format(1) + AFTER.format("activities.b.output"), r"loop.output.results"),
+        (LOOP + READS.format(1) + AFTER.format("activities.loop.count"), r"loop.output.count"),
+        (LOOP + READS.format(1) + AFTER.format("vars.v"), r"p.yml:10: .*must be upstream"),
+        (SQL + "  b: {type: if, condition: 1 +}\n", r"p.yml:5: .*bad expression"),
+        (SQL + "  b: {type: if, condition: true, than: {}}\n", r"p.yml:5: .*Did you mean then"),
+        (SQL + "  b: {type: pipeline, pipeline: q}\n", r"p.yml:5: .*no pipeline q"),
+        (SQL + "  b: {type: pipeline, pipeline: p}\n", r"p.yml:5: .*call each other.*p -> p"),
+        (SQL + "  b: {type: python, function: 'job:go'}\n", r"p.yml:5: .*no file job.py"),
+        (SQL + "  b: {type: http, connection: x}\n", r"p.yml:5: .*no connection x"),
+        (SQL + "  b: {type: http, path: x}\n", r"p.yml:5: .*needs one address"),
         ("", r"p.yml:1: activities: this key is required"),
         ("- a\n", r"p.yml:1: expected keys with values"),
         pytest.param(BOMB, "past the limit", id="aliases"),

@@ -10,8 +10,6 @@ import fastavro
 import pyarrow.parquet as pq
 import pytest
 
-from lakeway import LakewayError
-
 NYCFLIGHTS = {
     "airlines.csv": (16, {}),
     "airports.csv": (1458, {"lat": "double", "lon": "double", "alt": "bigint", "tz": "bigint"}),
@@ -120,23 +118,3 @@ def test_orc(project, samples):
                 elif row[name] is not None and (convert := as_stored.get(type_.split("(")[0])):
                     row[name] = convert(row[name])
         check(project, expected)
-
-
-# The engine's known differences from Spark, which docs/sql.md lists.
-DIFFERENCES = ["bround", "1e10 as string", ")/cast(3", "2147483647+1", "initcap", "array_contains"]
-
-
-def test_queries_give_sparks_answers(project, samples):
-    wrong = []
-    for case in map(json.loads, (samples / "spark-sql.jsonl").read_text().splitlines()):
-        try:
-            value = project.value(case["sql"])
-            if hasattr(value, "isoformat") or isinstance(value, Decimal):
-                value = str(value).replace(" ", "T").removesuffix("+00:00")
-            agrees = "value" in case and value == case["value"]
-        except LakewayError:
-            agrees = "error" in case
-        wrong += [] if agrees else [case["sql"]]
-    assert [
-        next((each for each in DIFFERENCES if each in sql), sql) for sql in wrong
-    ] == DIFFERENCES

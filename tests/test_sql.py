@@ -331,9 +331,8 @@ def test_optimize_and_vacuum(project):
         ("SELEC 1", "Did you mean SELECT"),
         ("SELECT * FROM csv.`a.csv`", "COPY INTO"),
         ("SELECT * FROM t VERSION AS OF 9", "no version 9; its latest is 1"),
-        local("SELECT id, count(*) FROM t GROUP BY ALL", "do not run locally"),
         local("SELECT * FROM IDENTIFIER('t')", "does not run locally"),
-        local("DELETE FROM t WHERE id IN (SELECT 1) AND rand() < 2", "rand.. cannot be used"),
+        local("DELETE FROM t WHERE id IN (SELECT 1) AND rand() < 2", "rand.. cannot stand"),
         ("CREATE TEMP VIEW t AS SELECT 1; DROP TABLE t", "is a temporary view"),
         (
             "CREATE TEMP VIEW t AS SELECT 1; WITH q AS (SELECT 9) INSERT INTO T SELECT * FROM q",

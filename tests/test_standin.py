@@ -1,7 +1,9 @@
 """The stand-in for Databricks enforces its limits, as the vendor's own client sees them."""
 
 import io
+import json
 import os
+import threading
 
 import httpx
 import pyarrow as pa
@@ -208,3 +210,233 @@ def test_faults_and_hooks_fire_when_due(w, run):
     w.inject("conflict", "INSERT", times=None, every=2, skip=1)
     states = [run("INSERT INTO t VALUES (1, 'a')").status.state.value[0] for _ in range(5)]
     assert ("".join(states), seen, w.injected) == ("SSFSF", [1, 2, 3], {"conflict": 2})
+
+
+def operations(w, table):
+    return w.execute(f"DESCRIBE HISTORY {table}")["operation"].to_pylist()[::-1]
+
+
+@pytest.mark.parametrize("form", ["SHALLOW CLONE", "DEEP CLONE", "CLONE"])
+def test_a_clone_starts_from_a_version_and_goes_its_own_way(w, sdk, form):
+    w.execute("CREATE TABLE s (k INT, v STRING) PARTITIONED BY (v) COMMENT 'c' TBLPROPERTIES (a=1)")
+    w.execute("INSERT INTO s VALUES (1, 'a'), (2, 'b')")
+    w.execute("ALTER TABLE s ADD COLUMN n INT")
+    w.execute("ALTER TABLE s SET TBLPROPERTIES (a = 2)")
+    (result,) = w.execute(f"CREATE TABLE c {form} s VERSION AS OF 1").to_pylist()
+    assert " ".join(result) == (
+        "source_table_size source_num_of_files num_removed_files num_copied_files "
+        "removed_files_size copied_files_size"
+    )
+    is_shallow = form == "SHALLOW CLONE"
+    assert result["num_copied_files"] == (0 if is_shallow else 1)
+    clone = sdk.tables.get("main.default.c")
+    assert clone.table_id != sdk.tables.get("main.default.s").table_id
+    assert clone.table_type.value == ("MANAGED_SHALLOW_CLONE" if is_shallow else "MANAGED")
+    assert [(each.name, each.partition_index) for each in clone.columns] == [("k", None), ("v", 0)]
+    assert (clone.properties, clone.comment) == ({"a": "1"}, None)
+    w.execute(f"CREATE TABLE IF NOT EXISTS c {form} t")
+    w.execute("INSERT INTO c VALUES (3, 'c')")
+    w.execute("DELETE FROM c WHERE k = 1")
+    assert rows(w, "SELECT k FROM c ORDER BY k") == [(2,), (3,)]
+    assert rows(w, "SELECT count(x.k) FROM c VERSION AS OF 1 AS x") == [(3,)]
+    w.execute("RESTORE TABLE c TO VERSION AS OF 0")
+    assert rows(w, "SELECT k FROM c ORDER BY k") == rows(w, "SELECT k FROM s ORDER BY k")
+    assert operations(w, "c") == ["CLONE", "WRITE", "DELETE", "RESTORE"]
+
+
+@pytest.mark.parametrize(
+    ("form", "loads"), [("SHALLOW CLONE t", 1), ("CLONE t", 0), ("CLONE t VERSION AS OF 0", 1)]
+)
+def test_only_a_deep_clone_remembers_copy_into(w, form, loads):
+    w.put(f"{VOLUME}/a.csv", "x\n")
+    source = f"FROM (SELECT 1 AS k, _c0 AS v FROM '{VOLUME}') FILEFORMAT = CSV"
+    w.execute(f"COPY INTO t {source}")
+    w.execute(f"CREATE TABLE c {form}")
+    assert rows(w, f"COPY INTO c {source}")[0][0] == loads
+
+
+@pytest.fixture
+def sources(w):
+    w.add_external_location("s3://b")
+    w.execute("CREATE TABLE e (location INT) LOCATION 's3://b/e' COMMENT 'c'")
+    w.execute("CREATE TABLE shallow SHALLOW CLONE t")
+    w.execute("CREATE VIEW seen AS SELECT k FROM t")
+
+
+@pytest.mark.parametrize(
+    ("sql", "kind"),
+    [
+        ("CREATE TABLE c SHALLOW CLONE shallow", "CANNOT_SHALLOW_CLONE_NESTED"),
+        ("CREATE TABLE c SHALLOW CLONE seen", "DELTA_CLONE_UNSUPPORTED_SOURCE"),
+        ("CREATE TABLE c SHALLOW CLONE e", "CANNOT_SHALLOW_CLONE_NON_UC_MANAGED"),
+        ("CREATE TABLE c SHALLOW CLONE t LOCATION 's3://b/c'", "CANNOT_SHALLOW_CLONE_NON_UC"),
+        ("CREATE TABLE c SHALLOW CLONE t VERSION AS OF 1", "DELTA_VERSION_NOT_FOUND"),
+        ("CREATE TABLE c SHALLOW CLONE e LOCATION 's3://b/e/c'", "LOCATION_OVERLAP"),
+        ("CREATE TABLE c SHALLOW CLONE e LOCATION 's3://other/c'", "NO_PARENT_EXTERNAL_LOCATION"),
+        (f"CREATE TABLE c (a INT) LOCATION '{VOLUME}/c'", "INVALID_PARAMETER_VALUE"),
+        ("CREATE TABLE shallow SHALLOW CLONE t", "TABLE_OR_VIEW_ALREADY_EXISTS"),
+        ("CREATE OR REPLACE TABLE shallow SHALLOW CLONE t", "UC_COMMAND_NOT_SUPPORTED"),
+        ("CREATE OR REPLACE TABLE shallow AS SELECT 1 AS a", "UC_COMMAND_NOT_SUPPORTED"),
+        ("CREATE OR REPLACE TABLE c LIKE t", "PARSE_SYNTAX_ERROR"),
+        ("ALTER TABLE t RENAME TO e", "TABLE_OR_VIEW_ALREADY_EXISTS"),
+    ],
+)
+@pytest.mark.usefixtures("sources")
+def test_limits_of_clones_and_locations(w, run, sql, kind):
+    before = rows(w, "SHOW TABLES")
+    assert kind in run(sql).status.error.message.partition("]")[0]
+    assert rows(w, "SHOW TABLES") == before
+
+
+@pytest.mark.parametrize(
+    ("rest", "kind"),
+    [
+        ("LOCATION 's3://b/c' AS SELECT 1 AS a", "EXTERNAL"),
+        ("SHALLOW CLONE e VERSION AS OF 0 LOCATION 's3://b/c'", "EXTERNAL_SHALLOW_CLONE"),
+        ("DEEP CLONE e", "MANAGED"),
+        ("DEEP CLONE shallow", "MANAGED"),
+        ("LIKE e", "MANAGED"),
+    ],
+)
+@pytest.mark.usefixtures("sources")
+def test_table_types(sdk, run, rest, kind):
+    assert run(f"CREATE TABLE c {rest}").status.error is None
+    assert sdk.tables.get("main.default.c").table_type.value == kind
+
+
+def test_like_takes_the_definition_and_no_row(w, sdk):
+    w.execute("INSERT INTO t VALUES (1, 'a')")
+    w.execute("CREATE TABLE c LIKE t")
+    assert sdk.tables.get("main.default.c").columns == sdk.tables.get("main.default.t").columns
+    assert (rows(w, "SELECT * FROM c"), operations(w, "c")) == ([], ["CREATE TABLE"])
+
+
+def test_aliases_and_functions(w):
+    w.execute("INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
+    w.execute("UPDATE main.default.t AS x SET x.v = upper(x.v) WHERE x.k = 1")
+    w.execute("DELETE FROM main.default.t AS x WHERE x.k > 1")
+    w.execute("""MERGE INTO main.default.t AS x USING main.default.t VERSION AS OF 1 AS y
+        ON x.k = y.k WHEN NOT MATCHED AND y.k = 2 THEN INSERT *""")
+    query = "SELECT * FROM (SELECT v, row_number() OVER (ORDER BY k DESC) FROM t) AS v(a, b)"
+    assert w.execute(f"{query} ORDER BY b").to_pydict() == {"a": ["b", "A"], "b": [1, 2]}
+    assert rows(w, "SELECT xxhash64('Spark', array(123), 2)") == [(5602566077635097486,)]
+
+
+def test_renaming_a_table_and_dropping_a_volume(w, sdk):
+    table_id = sdk.tables.get("main.default.t").table_id
+    w.execute("ALTER TABLE t RENAME TO main.default.u")
+    assert [(e.name, e.table_id) for e in sdk.tables.list("main", "default")] == [("u", table_id)]
+    w.put(f"{VOLUME}/a", "x")
+    w.execute("CREATE VOLUME IF NOT EXISTS v")
+    assert w.files(VOLUME) == [f"{VOLUME}/a"]
+    w.execute("DROP VOLUME v")
+    w.execute("CREATE VOLUME IF NOT EXISTS v")
+    assert w.files(VOLUME) == []
+
+
+def test_a_view_records_where_it_was_made(w, sdk):
+    w.execute("CREATE SCHEMA `a-b`")
+    query = "SELECT k FROM default.t"
+    w.execute(f"CREATE VIEW default.seen (n) AS {query}", "main", "a-b")
+    view = sdk.tables.get("main.default.seen")
+    assert (view.view_definition, [each.name for each in view.columns]) == (query, ["n"])
+    keys = [f"view.catalogAndNamespace.{each}" for each in ("numParts", "part.0", "part.1")]
+    assert [view.properties[key] for key in keys] == ["2", "main", "a-b"]
+    described = json.loads(rows(w, "DESCRIBE TABLE EXTENDED seen AS JSON")[0][0])
+    assert described["view_text"] == query
+    assert described["view_catalog_and_namespace"] == "main.`a-b`"
+
+
+@pytest.fixture
+def confined(w):
+    w.allow_writes_only_in("main.Box")
+    w.execute("CREATE SCHEMA box")
+    w.execute("CREATE TABLE box.own (a INT)")
+    w.execute("INSERT INTO t VALUES (1, 'a')")
+
+
+@pytest.mark.usefixtures("confined")
+def test_statements_write_only_where_allowed(w, run):
+    refused = [
+        "CREATE CATALOG IF NOT EXISTS main",
+        "CREATE SCHEMA IF NOT EXISTS default",
+        "CREATE VOLUME IF NOT EXISTS v",
+        "CREATE TABLE IF NOT EXISTS t (a INT)",
+        "CREATE TABLE c SHALLOW CLONE box.own",
+        "CREATE TABLE c LIKE t",
+        "CREATE VIEW c AS SELECT 1 AS a",
+        "INSERT INTO t VALUES (2, 'b')",
+        "UPDATE t SET k = 2",
+        "DELETE FROM t WHERE FALSE",
+        "MERGE INTO t USING t AS s ON TRUE WHEN MATCHED THEN DELETE",
+        f"COPY INTO t FROM '{VOLUME}' FILEFORMAT = CSV",
+        "ALTER TABLE t RENAME TO box.t",
+        "ALTER TABLE box.own RENAME TO default.own",
+        "RESTORE t VERSION AS OF 0",
+        "TRUNCATE TABLE t",
+        "VACUUM t",
+        "DROP TABLE t",
+        "DROP VOLUME v",
+        "DROP SCHEMA default CASCADE",
+        "DROP CATALOG main CASCADE",
+    ]
+    for sql in refused:
+        assert run(sql).status.error.message.startswith("[INSUFFICIENT_PERMISSIONS]"), sql
+    for sql in (
+        "SELECT * FROM t",
+        "CREATE SCHEMA IF NOT EXISTS box",
+        "CREATE TABLE box.c SHALLOW CLONE t",
+        "INSERT INTO box.c SELECT * FROM t",
+    ):
+        assert run(sql).status.error is None, sql
+    assert (w.denied, operations(w, "t")) == (refused, ["CREATE TABLE", "WRITE"])
+    w.allow_writes_only_in(None)
+    assert run("DROP TABLE t").status.error is None
+
+
+@pytest.mark.usefixtures("confined")
+def test_files_are_written_only_where_allowed(w, sdk, run):
+    w.put(path := f"{VOLUME}/a", "x")
+    for attempt in (
+        lambda: sdk.files.upload(path, io.BytesIO(b"y"), overwrite=True),
+        lambda: sdk.files.delete(path),
+        lambda: sdk.files.create_directory(f"{VOLUME}/d"),
+    ):
+        with pytest.raises(errors.PermissionDenied):
+            attempt()
+    assert sdk.files.download(path).contents.read() == b"x"
+    run("CREATE VOLUME box.v")
+    sdk.files.upload("/Volumes/main/box/v/a", io.BytesIO(b"y"))
+    assert (len(w.denied), w.denied[1]) == (3, f"DELETE /api/2.0/fs/files{path}")
+
+
+@pytest.mark.parametrize(("when", "state"), [("before", "CANCELED"), ("after", "SUCCEEDED")])
+@pytest.mark.parametrize(
+    "sql", ["INSERT INTO t VALUES (1, 'a')", "CREATE TABLE c SHALLOW CLONE t", "DROP TABLE t"]
+)
+def test_a_running_statement_can_be_cancelled_until_it_commits(w, sdk, run, sql, when, state):
+    def contents():
+        return [(name, operations(w, name)) for _, name, _ in rows(w, "SHOW TABLES")]
+
+    before, meeting = contents(), threading.Barrier(2, timeout=30)
+    w.hook("", lambda: (meeting.wait(), meeting.wait()), when)
+    reply = run(sql, wait_timeout="0s")
+    assert (reply.status.state.value, reply.result) == ("PENDING", None)
+    meeting.wait()
+    sdk.statement_execution.cancel_execution(reply.statement_id)
+    meeting.wait()
+    w.warehouse.stop()  # It waits for the statement's end.
+    assert sdk.statement_execution.get_statement(reply.statement_id).status.state.value == state
+    assert (contents() == before) == (w.cancelled == [sql]) == (state == "CANCELED")
+
+
+def test_commits_are_timed_in_milliseconds_by_the_clock_of_queries(w):
+    now = "SELECT unix_micros(current_timestamp())"
+    ((start,),) = rows(w, now)
+    for _ in range(20):
+        w.execute("VACUUM t")
+    ((end,),) = rows(w, now)
+    history = "SELECT unix_micros(timestamp) FROM (DESCRIBE HISTORY t) WHERE version > 0"
+    times = [each for (each,) in rows(w, f"{history} ORDER BY version")]
+    assert times == sorted(set(times))
+    assert all(each % 1000 == 0 and start - 1000 < each <= end for each in times)

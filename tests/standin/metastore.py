@@ -19,6 +19,8 @@ class View:
     properties: dict
     id: str = field(default_factory=lambda: str(uuid4()))
     partition_by = ()
+    url = None
+    kind = "VIEW"
 
 
 @dataclass
@@ -60,6 +62,13 @@ class Metastore:
     def find(self, name):
         schema = self.catalogs.get(name[0], {}).get(name[1])
         return schema and schema.tables.get(name[2])
+
+    def tables(self):
+        """Every table and view, with its name."""
+        for catalog, schemas in list(self.catalogs.items()):
+            for schema, contents in list(schemas.items()):
+                for name, table in list(contents.tables.items()):
+                    yield (catalog, schema, name), table
 
     def table_or_view(self, name):
         if found := self.find(name):

@@ -73,12 +73,28 @@ class Table:
         self.id = str(uuid4())
         self.folder = folder
         self.versions = []
-        self.loaded = set()  # the paths that COPY INTO has read
+        self.loaded = {}  # the paths that COPY INTO has read, and the versions that did
+        self.url = None  # of an external table
+        self.is_shallow = False
         self._next_row = 0
 
     @property
     def latest(self):
         return self.versions[-1] if self.versions else Version(self.folder)
+
+    @property
+    def kind(self):
+        return "EXTERNAL" if self.url else "MANAGED"
+
+    @property
+    def storage_location(self):
+        return self.url or f"s3://managed/{self.id}"
+
+    def loaded_by(self, version):
+        return [path for path, number in self.loaded.items() if number <= version.number]
+
+    def number_rows_after(self, other):
+        self._next_row = max(self._next_row, other._next_row)
 
     def commit(self, operation, added=None, removed=None, parameters=(), metrics=(), **changes):
         """Add rows, remove those with some numbers, and change any part of the version."""
@@ -112,7 +128,7 @@ class Table:
             files.append(write_rows(self.folder, pa.concat_tables(pending)))
         entry = {
             "number": old.number + 1,
-            "time_ms": max(time.time_ns() // 1_000_000, old.time_ms + 1),
+            "time_ms": _time_after(old.time_ms),
             "operation": operation,
             "parameters": dict(parameters),
             "metrics": dict(metrics),
@@ -140,6 +156,13 @@ def write_rows(folder, rows):
 
 def has_ntz(schema):
     return TIMESTAMP_NTZ in descendants(pa.struct(schema))
+
+
+def _time_after(last_ms):
+    """Commit times rise, and do not run ahead of the clock that the engine reads too."""
+    if time.time_ns() // 1_000_000 == last_ms:
+        time.sleep(0.001)
+    return max(time.time_ns() // 1_000_000, last_ms + 1)
 
 
 def _read(file, schema):

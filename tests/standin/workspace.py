@@ -14,6 +14,7 @@ from standin.api.server import Server
 from standin.api.statements import Warehouse
 from standin.faults import Faults
 from standin.metastore import Metastore
+from standin.rights import Rights
 from standin.storage import Storage, walk, write_file
 
 
@@ -43,6 +44,8 @@ class StandIn:
         self.hooks = []
         self.faults = Faults()
         self.injected = self.faults.fired
+        self.rights = Rights()
+        self.denied = self.rights.denied
         self.metastore = Metastore(self.folder)
         self.storage = Storage(self.metastore)
         self.links = Links(self)
@@ -88,6 +91,12 @@ class StandIn:
 
     def add_external_location(self, url):
         self.storage.locations.setdefault(url.rstrip("/"), self.metastore.new_folder("locations"))
+
+    def allow_writes_only_in(self, schema):
+        """`catalog.schema`, or None for anywhere. It binds neither `execute` nor `put`."""
+        if schema is not None and schema.count(".") != 1:
+            raise ValueError(f"a schema is named catalog.schema, not {schema!r}")
+        self.rights.schema = schema and tuple(schema.lower().split("."))
 
     def inject(self, kind, match="", times=1, every=None, skip=0):
         self.faults.add(str(kind), match, times, every, skip)

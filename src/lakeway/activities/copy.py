@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from lakeway.activities.base import TO_TEMPLATES, Activity, Output
+from lakeway.activities.base import TO_TEMPLATES, Activity
+from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.core.settings import KeyPath, SettingError
 from lakeway.lakehouse.copy.checks import problems
-from lakeway.lakehouse.copy.settings import LATE_TEMPLATES, CopySettings
-from lakeway.lakehouse.lakehouse import Lakehouse
+from lakeway.lakehouse.copy.settings import LATE_TEMPLATES, ROW_COUNTS, CopySettings
 
 
 class Copy(CopySettings, Activity):
@@ -16,9 +16,17 @@ class Copy(CopySettings, Activity):
         *TO_TEMPLATES,
         *(("from", key) for key in LATE_TEMPLATES),
     )
+    idle_output: ClassVar[Output] = dict.fromkeys(ROW_COUNTS, 0)
+    output_keys: ClassVar[tuple[str, ...]] = (
+        *ROW_COUNTS,
+        "table",
+        "tables",
+        "watermark",
+        "seconds",
+    )
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
         return problems(self, connections)
 
-    def run(self, lakehouse: Lakehouse) -> Output:
-        return lakehouse.copy(self)
+    def run(self, context: Context) -> Output:
+        return context.lakehouse.copy(self)

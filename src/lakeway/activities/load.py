@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from typing import ClassVar
 
-from lakeway.activities.base import TO_TEMPLATES, Activity, Output
+from lakeway.activities.base import TO_TEMPLATES, Activity
+from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.core.settings import KeyPath, SettingError
-from lakeway.lakehouse.lakehouse import Lakehouse
-from lakeway.lakehouse.load.settings import LoadSettings
+from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
 
 
 class Load(LoadSettings, Activity):
     late_templates: ClassVar[tuple[KeyPath, ...]] = TO_TEMPLATES
+    output_keys: ClassVar[tuple[str, ...]] = tuple(LoadResult("").output)
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
         return self.to.problems(connections)
 
-    def run(self, lakehouse: Lakehouse) -> Output:
-        return lakehouse.load(self).output
+    def run(self, context: Context) -> Output:
+        return context.lakehouse.load(self).output

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 
+from lakeway.core import hidden_pandas
 from lakeway.core.errors import LakewayError
 
 
@@ -27,6 +28,7 @@ def _prepare_process() -> None:
     # Every write is safe to kill, and the engine's calls would not notice KeyboardInterrupt.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    hidden_pandas.hide()
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

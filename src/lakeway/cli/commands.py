@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from lakeway.cli import terminal
-from lakeway.cli.shared import DryRun, Env, Output, Style, Table, group, open_project
+from lakeway.cli import flows, runs, terminal
+from lakeway.cli.shared import DryRun, Env, Output, Style, Table, group, open_project, pairs
 from lakeway.cli.state import state
 from lakeway.core.errors import UsageError, system_errors
 from lakeway.core.wording import counted
@@ -18,6 +18,8 @@ from lakeway.core.wording import counted
 app = group("Build, debug and run data pipelines into Delta Lake.")
 connections = group("Check the project's connections.")
 app.add_typer(connections, name="connections")
+app.add_typer(runs.runs, name="runs")
+app.add_typer(flows.sessions, name="sessions")
 app.add_typer(state, name="state")
 
 
@@ -118,9 +120,9 @@ def load(
         list(map(_from_here, sources)),
         table,
         format=format,
-        options=_pairs(option, "-o"),
+        options=pairs(option, "-o"),
         pattern=pattern,
-        columns=_pairs(column, "--column"),
+        columns=pairs(column, "--column"),
         mode=mode,
         key=key,
         order_by=order_by,
@@ -134,7 +136,7 @@ def load(
         on_bad_rows=on_bad_rows,
         file_name_column=file_name_column,
         file_time_column=file_time_column,
-        native_options=_pairs(native_option, "--native-option"),
+        native_options=pairs(native_option, "--native-option"),
         batch_size=batch_size,
         validate=validate,
         dry_run=dry_run,
@@ -152,6 +154,9 @@ def sql(
     file: Annotated[
         Path | None, Option("--file", "-f", help="Read it from a file; - is stdin.")
     ] = None,
+    run: Annotated[
+        str | None, Option("--run", metavar="RUN", help="In this debug run's sandbox.")
+    ] = None,
     env: Env = None,
     output: Output = Style.TABLE,
 ) -> None:
@@ -161,7 +166,7 @@ def sql(
     if (query is None) == (file is None):
         raise UsageError("give either a query or -f FILE")
     script = _read_script(file) if file else str(query)
-    print_rows(open_project(env).stream(script, source=str(file or "SQL")), output)
+    print_rows(open_project(env).stream(script, run=run, source=str(file or "SQL")), output)
 
 
 @app.command()
@@ -178,20 +183,10 @@ def catalog(
     print_rows(open_project(env).catalog(name), output, null="")
 
 
-@app.command()
-def run(
-    pipeline: Annotated[str, Argument(metavar="PIPELINE")],
-    param: Annotated[list[str] | None, Option("--param", "-p", metavar="NAME=VALUE")] = None,
-    dry_run: DryRun = False,
-    env: Env = None,
-    output: Output = Style.TABLE,
-) -> None:
-    """Run a pipeline."""
-    from lakeway.cli.reports import print_run
-
-    result = open_project(env).run(pipeline, _pairs(param, "-p"), dry_run=dry_run)
-    print_run(result, output)
-    raise typer.Exit(0 if result.status == "succeeded" else 1)
+app.command()(runs.run)
+app.command()(runs.debug)
+app.command()(flows.preview)
+app.command()(flows.explain)
 
 
 @app.command()
@@ -218,16 +213,6 @@ def _from_here(source: str) -> str:
     """A path typed in a shell starts at the current folder, which may be below the project's."""
     is_relative = source and not re.match(r"[/~]|\w+:[/\\]", source)
     return os.path.join(os.getcwd(), source) if is_relative else source
-
-
-def _pairs(items: list[str] | None, flag: str) -> dict[str, str]:
-    pairs = {}
-    for item in items or ():
-        key, equals, value = item.partition("=")
-        if not equals or key.strip() in pairs:
-            raise UsageError(f"{flag} {item}: expected NAME=VALUE, once for each name")
-        pairs[key.strip()] = value
-    return pairs
 
 
 @system_errors()

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from lakeway.cli import terminal
+from lakeway.core.errors import UsageError
 
 if TYPE_CHECKING:
     from lakeway.project import Project
@@ -41,3 +42,13 @@ def open_project(env: str | None) -> "Project":
     from lakeway.project import Project
 
     return Project(Project.find(), env, on_progress=terminal.bar)
+
+
+def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+    found = {}
+    for item in items or ():
+        key, equals, value = item.partition("=")
+        if not equals or key.strip() in found:
+            raise UsageError(f"{flag} {item}: expected NAME=VALUE, once for each name")
+        found[key.strip()] = value
+    return found

@@ -16,8 +16,10 @@ from lakeway.connectors.settings import (
     ConnectionType,
     DatabaseConnection,
     HttpConnection,
+    SparkConnection,
     StorageConnection,
 )
+from lakeway.core import interrupts
 from lakeway.core.errors import (
     InvalidSettingsError,
     LakewayError,
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from lakeway.connectors.databases.base import Database
     from lakeway.connectors.databricks.workspace import Workspace
     from lakeway.connectors.http.client import HttpClient
+    from lakeway.connectors.spark import Cluster
     from lakeway.connectors.storage.bucket import Bucket
 
 _SECRET_KEY = re.compile(
@@ -76,6 +79,7 @@ class Connections:
         self._secrets = Secrets(project)
         self._spare: dict[str, list[Database]] = {}
         self._workspaces: dict[str, Workspace] = {}
+        self._clusters: dict[str, Cluster] = {}
 
     def kind_of(self, name: str | None, at: KeyPath = ()) -> str | None:
         """None for none. `at` leads to the setting that has the name."""
@@ -83,6 +87,10 @@ class Connections:
             remedy = suggest(name, self.names) or "Define it under `connections` in lakeway.yml."
             raise SettingError(at, f"there is no connection {name}", remedy)
         return name and CONNECTION_TYPES[self._written[name]["type"].lower()].kind
+
+    def conceal_secrets(self) -> None:
+        """Even of those that are not used, since a user's own code may print them."""
+        self._secrets.conceal_all(str(self._written))
 
     @contextmanager
     def database(self, name: str, *, writes: bool = False) -> Iterator["Database"]:
@@ -94,7 +102,8 @@ class Connections:
                 database.begin()
             except IndexError:
                 database = stack.enter_context(closing(self._connect(name, writes)))
-            yield database
+            with interrupts.cancelling(database.cancel):
+                yield database
             if spare is not None:
                 database.rollback()
                 spare.append(database)
@@ -137,6 +146,13 @@ class Connections:
                 self._workspaces.setdefault(name, Workspace(name, settings))
         return self._workspaces[name]
 
+    def cluster(self, name: str) -> "Cluster":
+        from lakeway.connectors.spark import Cluster
+
+        settings = self._settings(name)
+        assert isinstance(settings, SparkConnection)
+        return self._clusters.setdefault(name, Cluster(name, settings))
+
     def cloud_url(self, name: str | None, path: str) -> str | None:
         """Where a path leads, below the connection if there is one. None means this machine."""
         if CLOUD_URL.fullmatch(path):
@@ -178,6 +194,8 @@ class Connections:
                     return client.test()
             case "databricks":
                 return self.workspace(name).test(catalog)
+            case "spark":
+                return self.cluster(name).test()
         url = str(self._settings(name).url)
         return self.bucket(url, name).test(url)
 

@@ -128,15 +128,28 @@ class StorageConnection(Settings):
     """The path of its key file, or the JSON in that file."""
 
 
-Connection = DatabaseConnection | HttpConnection | StorageConnection | DatabricksConnection
+class SparkConnection(Settings):
+    kind: ClassVar[str] = "spark"
+
+    url: Annotated[str, _like("sc://", "Write a Spark Connect address, such as sc://host:15002.")]
+    token: Text | None = None
+    cluster_id: Text | None = None
+    """Of a Databricks cluster."""
+
+
+Connection = (
+    DatabaseConnection | HttpConnection | StorageConnection | DatabricksConnection | SparkConnection
+)
+TARGET_KINDS = ("databricks", "spark")
 CONNECTION_TYPES: dict[str, type[Connection]] = {
     "database": DatabaseConnection,
     "odbc": DatabaseConnection,
     "http": HttpConnection,
     "storage": StorageConnection,
     "databricks": DatabricksConnection,
+    "spark": SparkConnection,
 }
 
 
 class ConnectionType(Settings):
-    type: Annotated[Literal["database", "odbc", "http", "storage", "databricks"], ANY_CASE]
+    type: Annotated[Literal["database", "odbc", "http", "storage", "databricks", "spark"], ANY_CASE]

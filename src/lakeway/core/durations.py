@@ -24,7 +24,7 @@ def parse_duration(value: Any) -> Any:
     """A bare number counts seconds."""
     if not isinstance(value, str):
         return value
-    text = value.strip().lower() + ("s" if value.strip().isdigit() else "")
+    text = value.strip().lower() + ("s" if re.fullmatch(r"[\d.]+", value.strip()) else "")
     if not re.fullmatch(f"(?:{_PART})+", text):
         raise mistake(f"{excerpt(value)} is not a length of time", "Write it like 90s, 5m or 2d.")
     return dt.timedelta(

@@ -29,13 +29,25 @@ class UsageError(LakewayError):
 
     exit_status = 2
 
+    @property
+    def problems(self) -> list[LakewayError]:
+        return [self]
+
 
 class InvalidSettingsError(UsageError):
     """Several mistakes, reported together."""
 
     def __init__(self, problems: Sequence[LakewayError]) -> None:
         super().__init__("\n".join(map(str, problems)))
-        self.problems = list(problems)
+        self._problems = list(problems)
+
+    @property
+    def problems(self) -> list[LakewayError]:
+        return self._problems
+
+
+class ExpressionError(LakewayError):
+    """A template is well formed, and gives no value."""
 
 
 class PartlyDoneError(LakewayError):
@@ -47,7 +59,7 @@ class PartlyDoneError(LakewayError):
 
 
 def require_none(problems: Iterable[LakewayError]) -> None:
-    if found := list(problems):
+    if found := list({str(each): each for each in problems}.values()):
         raise InvalidSettingsError(found)
 
 

@@ -1,31 +1,96 @@
-"""Ctrl-C, for work that must first be called off elsewhere.
+"""Stop work from outside: by Ctrl-C, a cancel or a timeout.
 
-The command line otherwise lets Ctrl-C end the process at once.
+Work that notices raises KeyboardInterrupt. It is not interrupted again while it tidies up.
 """
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from contextvars import Context, ContextVar, copy_context
+from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 T = TypeVar("T")
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_CHECK_SECONDS = 0.1
+_AGAIN_SECONDS = 0.2
+LOOK_SECONDS = 0.1  # between two looks at what cannot be waited for
 
-_requested = threading.Event()
-_told = threading.local()  # Each thread is interrupted once, so that it can still tidy up.
+
+class Stop:
+    """It takes no lock, so that a signal's handler can request it."""
+
+    def __init__(self) -> None:
+        self.is_requested = False
+        self.was_noticed = False
+        self._callbacks: dict[object, Callable[[], object]] = {}
+
+    def request(self) -> None:
+        self.is_requested = True
+        for callback in list(self._callbacks.values()):
+            callback()
+
+    @contextmanager
+    def calling(self, callback: Callable[[], object]) -> Iterator[None]:
+        """On a request. The callback must be quick, and may be called twice."""
+        self._callbacks[key := object()] = callback
+        try:
+            if self.is_requested:
+                callback()
+            yield
+        finally:
+            del self._callbacks[key]
+
+    @contextmanager
+    def governing(self) -> Iterator[None]:
+        """Over the work in this block, and that of the threads that it starts."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+_NEVER = Stop()
+_current = ContextVar("stop", default=_NEVER)
+
+
+def current() -> Stop:
+    error = sys.exception()
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__context__
+    return _NEVER if error else _current.get()
+
+
+def check(interrupt: type[KeyboardInterrupt] = KeyboardInterrupt) -> None:
+    if (stop := current()).is_requested:
+        stop.was_noticed = True
+        raise interrupt
+
+
+def inherited() -> Context:
+    """For another thread that is to do part of this one's work."""
+    context = copy_context()
+    context.run(_current.set, current())
+    return context
 
 
 @contextmanager
 def catching() -> Iterator[None]:
-    """Ctrl-C raises KeyboardInterrupt here, and in other threads that wait. A second one kills."""
+    """Ctrl-C raises KeyboardInterrupt here, and in other threads that wait. A second one kills.
+
+    The command line otherwise lets it end the process at once.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     usual = (signal.SIG_DFL, signal.default_int_handler)
     before = {each: signal.getsignal(each) for each in _SIGNALS if is_main}
     before = {each: handler for each, handler in before.items() if handler in usual}
+    if not before or _current.get() is not _NEVER:
+        yield
+        return
 
     def restore() -> None:
         for each, handler in before.items():
@@ -33,28 +98,61 @@ def catching() -> Iterator[None]:
 
     def interrupt(*_: object) -> None:
         restore()
-        _requested.set()
-        _check()
+        stop.request()
+        raise KeyboardInterrupt
 
-    is_outermost = bool(before) and not _requested.is_set()
-    for each in before if is_outermost else ():
+    stop = Stop()
+    for each in before:
         signal.signal(each, interrupt)
     try:
-        yield
+        with stop.governing():
+            yield
     finally:
-        if is_outermost:
-            restore()
-            _requested.clear()
-            _told.was = False
+        restore()
+
+
+def interruptible(call: Callable[[], T]) -> T:
+    """On another thread, since Python sees no Ctrl-C while the main one is in a library's call."""
+    with catching():
+        running = start(call)
+        try:
+            return running.result()
+        except KeyboardInterrupt:
+            running.exception()  # Let it tidy up.
+            raise
+
+
+@contextmanager
+def cancelling(cancel: Callable[[], object]) -> Iterator[None]:
+    """Around calls that only `cancel`, from another thread, can cut short."""
+    stop, lock, has_ended = current(), threading.Lock(), threading.Event()
+
+    def insist() -> None:  # A cancel that comes just before its call is lost.
+        while not has_ended.is_set():
+            with lock, suppress(Exception):
+                if not has_ended.is_set():
+                    cancel()
+            has_ended.wait(_AGAIN_SECONDS)
+
+    check()
+    try:
+        with stop.calling(lambda: threading.Thread(target=insist, daemon=True).start()):
+            yield
+    except Exception:
+        check()  # The error is only that of being cancelled.
+        raise
+    finally:
+        with lock:
+            has_ended.set()
 
 
 def sleep(seconds: float) -> None:
-    (threading.Event() if getattr(_told, "was", False) else _requested).wait(seconds)
-    _check()
+    wait(Future[None](), seconds)
+    check()
 
 
 def start(call: Callable[[], T]) -> Future[T]:
-    """On a thread of its own, which an interrupt leaves running and an exit does not wait for."""
+    """On a thread of its own, which an exit does not wait for."""
     future: Future[T] = Future()
 
     def run() -> None:
@@ -63,18 +161,22 @@ def start(call: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=inherited().run, args=[run], daemon=True).start()
     return future
 
 
-def result(future: Future[T], on_wait: Callable[[], None] = lambda: None) -> T:
-    while not wait([future], _CHECK_SECONDS).done:
-        _check()
-        on_wait()
+def wait(future: Future[T], seconds: float | None = None) -> bool:
+    """Until it is done, the time is up or a stop is requested. Says whether it is done."""
+    woken: SimpleQueue[object] = SimpleQueue()
+    future.add_done_callback(woken.put)
+    with current().calling(lambda: woken.put(None)), suppress(Empty):
+        woken.get(timeout=seconds and min(max(seconds, 0), threading.TIMEOUT_MAX))
+    return future.done()
+
+
+def result(future: Future[T], seconds: float | None = None) -> T:
+    """An interrupt, or a TimeoutError, leaves its work running."""
+    if not wait(future, seconds):
+        check()
+        raise TimeoutError
     return future.result()
-
-
-def _check() -> None:
-    if _requested.is_set() and not getattr(_told, "was", False):
-        _told.was = True
-        raise KeyboardInterrupt

@@ -64,10 +64,9 @@ def problems_in(check: Callable[[], object], under: KeyPath = ()) -> list[Settin
     try:
         check()
     except (InvalidSettingsError, SettingError) as error:
-        found = error.problems if isinstance(error, InvalidSettingsError) else [error]
         return [
             SettingError(under + getattr(each, "path", ()), each.cause, each.remedy)
-            for each in found
+            for each in error.problems
         ]
     return []
 

@@ -1,20 +1,24 @@
 """`{{ ... }}` in settings: sandboxed Jinja, in which an undefined name is an error."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, MappingView
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from lakeway.core.errors import LakewayError, UsageError, suggest
+from lakeway.core.errors import LakewayError
 from lakeway.core.settings import KeyPath
+from lakeway.core.values import UNREADABLE
+from lakeway.core.wording import excerpt
 
 if TYPE_CHECKING:
     import jinja2
 
 Scope = Mapping[str, Any]
 
-_WHOLE_EXPRESSION = re.compile(r"\s*\{\{((?:(?!\}\}).)*)\}\}\s*", re.DOTALL)
+_SPELL = "the spelling"  # No template can read such a name.
+_GUARDS = ("default", "d", "defined", "undefined")
+_IN_BRACES = re.compile(r"\s*\{\{-?(.*?)-?\}\}\s*", re.DOTALL)
 
 
 class Identifier(str):
@@ -33,12 +37,21 @@ def render_all(value: Any, scope: Scope, spell: Callable[[Any], str] = str) -> A
         return [render_all(item, scope, spell) for item in value]
     if not is_template(value):
         return value
-    if whole := _WHOLE_EXPRESSION.fullmatch(value):
-        return compile_expression(whole[1])(scope)
+    if expression := _whole_expression(value):
+        return compile_expression(expression)(scope)
     return render(value, scope, spell)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
+def _whole_expression(text: str) -> str | None:
+    if not (found := _IN_BRACES.fullmatch(text)):
+        return None
+    with _template_errors():
+        ends = [kind for _, kind, _ in _environment().lex(text) if kind.endswith("_end")]
+    return found[1] if len(ends) == 1 else None
+
+
+@lru_cache(maxsize=4096)
 def compile_expression(text: str) -> Callable[[Scope], Any]:
     with _template_errors():
         expression = _environment().compile_expression(text, undefined_to_none=False)
@@ -52,89 +65,100 @@ def compile_expression(text: str) -> Callable[[Scope], Any]:
 
 def render(text: str, scope: Scope, spell: Callable[[Any], str]) -> str:
     """`spell` turns the value of each expression into text."""
-    from jinja2 import pass_context
-
-    # Asking for the context keeps Jinja from calling this on constants as it compiles.
-    environment = _environment().overlay(
-        finalize=pass_context(lambda _, value: spell(_defined(value)))
-    )
     with _template_errors():
-        return environment.from_string(text).render(scope)
+        return _compile(text).render({**scope, _SPELL: spell})
 
 
-def templates_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
-    if is_template(value):
+def as_template(expression: Any) -> Any:
+    """For a setting that can only be an expression, and so needs no braces."""
+    is_bare = isinstance(expression, str) and not is_template(expression)
+    return f"{{{{ {expression} }}}}" if is_bare else expression
+
+
+def holds(condition: Any, scope: Scope) -> bool:
+    value = render_all(as_template(condition), scope)
+    if not isinstance(value, str):
+        return bool(value)
+    if value.strip().lower() not in ("true", "false"):
+        cause = f"the condition gives the text {excerpt(value)}, and not true or false"
+        raise LakewayError(cause, remedy="Compare inside the braces, as in {{ item == 'EU' }}.")
+    return value.strip().lower() == "true"
+
+
+def texts_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from templates_in(item, (*path, key))
+            yield from texts_in(item, (*path, key))
 
 
-def references(text: str) -> list[tuple[str, str | None]]:
-    """The names that a template reads, such as ("params", "region")."""
+def templates_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+    return (each for each in texts_in(value, path) if is_template(each[1]))
+
+
+def references(text: str) -> list[tuple[str, ...]]:
+    """What a template needs, such as ("params",) and ("params", "region")."""
     from jinja2 import meta, nodes
+
+    def keys(node: Any) -> tuple[str, ...]:
+        match node:
+            case nodes.Name(name=name):
+                return (name,) if name in roots else ()
+            case nodes.Getattr(attr=key) | nodes.Getitem(arg=nodes.Const(value=str(key))):
+                return (*before, key) if (before := keys(node.node)) else ()
+        return ()
 
     with _template_errors():
         tree = _environment().parse(text)
         roots = meta.find_undeclared_variables(tree)
-    found: list[tuple[str, str | None]] = [(root, None) for root in sorted(roots)]
-    guarded = {
-        id(node.node) for node in tree.find_all((nodes.Filter, nodes.Test)) if _is_guard(node)
+    users: Iterator[Any] = tree.find_all((nodes.Filter, nodes.Test, nodes.Call))
+    optional = {
+        keys(each.node) for each in users if isinstance(each, nodes.Call) or each.name in _GUARDS
     }
-    for node in tree.find_all(nodes.Getattr):
-        if (
-            isinstance(node.node, nodes.Name)
-            and node.node.name in roots
-            and id(node) not in guarded
-        ):
-            found.append((node.node.name, node.attr))
-    return found
-
-
-def _is_guard(node: Any) -> bool:
-    return node.name in ("default", "d", "defined", "undefined")
+    tests = (each for each in tree.find_all(nodes.Compare) if isinstance(each.expr, nodes.Const))
+    optional |= {(*keys(each.ops[0].expr), each.expr.as_const()) for each in tests}  # 'a' in vars
+    found = set(map(keys, tree.find_all((nodes.Getattr, nodes.Getitem))))
+    return sorted({(root,) for root in roots} | found - optional - {()})
 
 
 def _defined(value: Any) -> Any:
+    """What Jinja gives lazily becomes a list, which can be read twice and stored."""
     from jinja2 import Undefined
 
-    if isinstance(value, Undefined):
-        str(value)  # raises
-    if isinstance(value, list | tuple | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            _defined(item)
-    return value
+    from lakeway.core.jinja import unreadable
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Undefined):
+            str(value)  # raises
+        if isinstance(value, str) and UNREADABLE in value:
+            raise unreadable("a part of this value")
+        if isinstance(value, dict):
+            return {key: visit(item) for key, item in value.items()}
+        is_series = type(value) is tuple or isinstance(value, list | range | Iterator | MappingView)
+        return list(map(visit, value)) if is_series else value
+
+    return visit(value)
+
+
+@lru_cache(maxsize=4096)
+def _compile(text: str) -> "jinja2.Template":
+    from jinja2 import pass_context
+
+    # Asking for the context also keeps Jinja from calling this on constants as it compiles.
+    spell = pass_context(lambda context, value: context[_SPELL](_defined(value)))
+    return _environment().overlay(finalize=spell).from_string(text)
 
 
 @cache
 def _environment() -> "jinja2.Environment":
-    from jinja2 import StrictUndefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
+    from lakeway.core.jinja import ENVIRONMENT  # Most commands need no Jinja.
 
-    class Environment(ImmutableSandboxedEnvironment):
-        def getattr(self, obj: Any, attribute: str) -> Any:
-            # A parameter may be called `items` or `keys`.
-            if isinstance(obj, dict) and attribute in obj:
-                return obj[attribute]
-            if isinstance(obj, dict) and not hasattr(obj, attribute):
-                hint = f"{attribute} is not defined. {suggest(attribute, map(str, obj))}"
-                return self.undefined(hint.strip())
-            return super().getattr(obj, attribute)
-
-    environment = Environment(undefined=StrictUndefined, keep_trailing_newline=True)
-    environment.filters["identifier"] = Identifier
-    return environment
+    ENVIRONMENT.filters["identifier"] = Identifier
+    return ENVIRONMENT
 
 
-@contextmanager
-def _template_errors() -> Iterator[None]:
-    from jinja2 import TemplateSyntaxError
+def _template_errors() -> AbstractContextManager[None]:
+    from lakeway.core.jinja import errors
 
-    try:
-        yield
-    except TemplateSyntaxError as error:
-        raise UsageError(f"bad expression: {error.message}") from None
-    except LakewayError:
-        raise
-    except Exception as error:  # An expression can raise whatever Python can.
-        raise LakewayError(f"an expression failed: {error}") from None
+    return errors()

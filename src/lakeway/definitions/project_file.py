@@ -1,5 +1,6 @@
 """lakeway.yml."""
 
+import datetime as dt
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -7,10 +8,17 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from lakeway.connectors.connections import overridden, parse_connection, without_values
-from lakeway.core.errors import InvalidSettingsError, require_none, suggest
+from lakeway.connectors.connections import Connections, overridden, parse_connection, without_values
+from lakeway.connectors.settings import TARGET_KINDS
+from lakeway.core.durations import Duration
+from lakeway.core.errors import InvalidSettingsError, UsageError, require_none, suggest
 from lakeway.core.settings import SettingError, Settings, Text, checked_by, mistake, problems_in
+from lakeway.lakehouse.lakehouse import Lakehouse
+from lakeway.lakehouse.site import Progress, remote_target
 from lakeway.sql.names import Namespace
+from lakeway.targets.local import LocalTarget
+from lakeway.targets.local.folders import Folders
+from lakeway.targets.protocol import Target
 
 FILE_NAME = "lakeway.yml"
 DEFAULT_ENVIRONMENT = "dev"
@@ -22,12 +30,28 @@ ConnectionsByName = Annotated[dict[str, dict[str, Any]], MAY_BE_EMPTY]
 
 class Environment(Settings):
     target: Text | None = None
-    """A Databricks connection. By default the local lakehouse."""
+    """A Databricks or Spark connection. By default the local lakehouse."""
     catalog: Annotated[str, checked_by(Namespace().catalog_name)] | None = None
     """The default catalog: unless it is given, the connection's, or else main."""
     variables: Annotated[dict[str, Any], MAY_BE_EMPTY] = Field(default_factory=dict)
     connections: ConnectionsByName = Field(default_factory=dict)
     """Each overrides the project's connection of that name, field by field."""
+
+
+def _with_a_unit(value: Any) -> Any:
+    """A bare 30 would be seconds, and erase the history."""
+    if isinstance(value, int | float) or str(value).strip().isdigit():
+        raise mistake("a length of time needs its unit here", f"Write {value}d for days.")
+    return value
+
+
+Retention = Annotated[Duration, BeforeValidator(_with_a_unit)]
+
+
+class HistorySettings(Settings):
+    keep_runs: Retention = dt.timedelta(days=45)
+    keep_debug_runs: Retention = dt.timedelta(days=15)
+    """With their sandboxes."""
 
 
 class ProjectFile(Settings):
@@ -36,6 +60,9 @@ class ProjectFile(Settings):
         default_factory=dict
     )
     """The first is the default."""
+    history: Annotated[HistorySettings, MAY_BE_EMPTY] = Field(
+        default_factory=HistorySettings.model_construct
+    )
 
     @field_validator("environments")
     @classmethod
@@ -76,22 +103,50 @@ def _problems_of_target(
     environment: str, target: str | None, connections: dict[str, dict[str, Any]]
 ) -> Iterator[SettingError]:
     names = [
-        name for name, own in connections.items() if str(own.get("type")).lower() == "databricks"
+        name for name, own in connections.items() if str(own.get("type")).lower() in TARGET_KINDS
     ]
     if target and target not in names:
         remedy = suggest(target, names) or "Define one, or remove `target` to work locally."
-        cause = f"there is no connection {target} of the type databricks"
+        cause = f"there is no connection {target} of the type databricks or spark"
         yield SettingError(("environments", environment, "target"), cause, remedy)
 
 
-def read_environments(project: Path) -> dict[str, Environment]:
+class Setup:
+    """lakeway.yml, as one environment reads it."""
+
+    def __init__(self, project: Path, env: str | None) -> None:
+        self.project = project
+        settings, environments = _read(project)
+        default = next(iter(environments))
+        self.env = env or default
+        if self.env not in environments:
+            remedy = suggest(self.env, environments)
+            raise UsageError(f"there is no environment {env}", remedy=remedy)
+        self.environment = environments[self.env]
+        self.history = settings.history
+        self.connections = Connections(self.environment.connections, project)
+        self._local_root = project / ("lakehouse" if self.env == default else f"lakehouse-{env}")
+
+    def lakehouse(self, progress: Progress) -> Lakehouse:
+        """A remote one needs its secrets from here on."""
+        connection, catalog = self.environment.target, self.environment.catalog
+        namespace = Namespace(Namespace().catalog_name(catalog or "main"))
+        if not connection:
+            target: Target = LocalTarget(Folders(self._local_root, self.project, namespace.catalog))
+        else:
+            target, own = remote_target(self.connections, connection)
+            namespace = namespace if catalog and namespace.catalog != own.catalog else own
+        return Lakehouse(target, namespace, self.connections, progress)
+
+
+def _read(project: Path) -> tuple[ProjectFile, dict[str, Environment]]:
     if not (project / FILE_NAME).exists():
-        return ProjectFile.model_construct().complete_environments()
+        return (empty := ProjectFile.model_construct()), empty.complete_environments()
     from lakeway.definitions.yaml_file import YamlFile
 
     file = YamlFile(project / FILE_NAME, FILE_NAME)
     with file.locating():
         try:
-            return ProjectFile.parse(file.data).complete_environments()
+            return (settings := ProjectFile.parse(file.data)), settings.complete_environments()
         except InvalidSettingsError as error:
             raise InvalidSettingsError(list(map(without_values, error.problems))) from None

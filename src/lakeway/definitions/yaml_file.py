@@ -27,6 +27,17 @@ _SPLIT_AT_COMMA = (
 )
 
 
+def yaml_files(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!.]*")):
+        is_yaml = path.suffix.lower() in (".yml", ".yaml")
+        if is_yaml and files.setdefault(path.stem, path) != path:
+            raise UsageError(
+                f"two files in {folder.name}/ are named {path.stem}", remedy="Keep one."
+            )
+    return files
+
+
 class YamlFile:
     def __init__(self, path: Path, name: str) -> None:
         self.name = name
@@ -41,12 +52,13 @@ class YamlFile:
         except RecursionError:
             raise self._too_large() from None
 
+    def place_of(self, path: KeyPath) -> str:
+        known = (path[:end] for end in range(len(path), 0, -1) if path[:end] in self._lines)
+        return f"{self.name}:{self._lines.get(next(known, ()), 1)}"
+
     def error(self, path: KeyPath, cause: str, remedy: str = "") -> UsageError:
-        known = next(
-            path[:end] for end in range(len(path), -1, -1) if not end or path[:end] in self._lines
-        )
-        keys = ".".join(map(str, path))
-        return self._at(self._lines.get(known, 1), f"{keys}: {cause}" if keys else cause, remedy)
+        cause = f"{'.'.join(map(str, path))}: {cause}" if path else cause
+        return UsageError(cause, place=self.place_of(path), remedy=remedy)
 
     def located(self, problem: LakewayError, under: KeyPath = ()) -> UsageError:
         path = problem.path if isinstance(problem, SettingError) else ()
@@ -127,7 +139,8 @@ class YamlFile:
             if re.match(r" *\t", lines.get(number, "")):
                 return self._at(number, "YAML cannot be indented with tabs", "Use spaces.")
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        problem = re.sub(r" '.{4,}'", "", problem)  # It may be a password that starts with * or !.
+        # It may quote a password that starts with * or !.
+        problem = re.sub(r"(, but found)? '.{4,}'", "", problem)
         remedy = "Check the indentation, and put quotes around a value that holds :, #, * or !."
         return self._at(numbers[0], f"not valid YAML: {problem}", remedy)
 
@@ -144,4 +157,6 @@ def _is_cut_short(node: Node) -> bool:
     if not isinstance(node, ScalarNode) or node.style:
         return False
     text = str(node.value)
-    return text.count("(") > text.count(")") or len(re.findall(r"\w<", text)) > text.count(">")
+    return text.count("(") > text.count(")") or len(
+        re.findall(r"(?i)\b(?:array|map|struct)<", text)
+    ) > text.count(">")

@@ -15,6 +15,7 @@ from typing import Any
 import pyarrow as pa
 import xxhash
 
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 
 MAX_SIZE_IN_MEMORY = 1 << 30  # for a file that must be held whole
@@ -107,6 +108,7 @@ class _DigestingFile(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
+        interrupts.check()
         count = self._raw.readinto(buffer) or 0
         self._digest.update(memoryview(buffer)[:count])
         if len(buffer) and not count:

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import PurePath
 from urllib.parse import unquote
 
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError, suggest
 from lakeway.formats.contents import SourceFile, is_hidden
 from lakeway.formats.globs import compile_glob, is_glob
@@ -15,6 +16,10 @@ from lakeway.formats.trees import Entry, Tree
 
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _MAX_DEPTH = 64
+
+
+class NoSuchPathError(LakewayError):
+    """The file or the folder that a source names."""
 
 
 @dataclass
@@ -26,6 +31,9 @@ class Finder:
     partition_base: PurePath | None = None
     missing: list[str] = field(default_factory=list)  # files that the options let be absent
     unsearched: list[str] = field(default_factory=list)  # folders that were passed over
+    is_literal: bool = (
+        False  # It enters no link, and no folder unless the options or a glob say so.
+    )
     _source_depth: int = 0  # of the folders that the source's own glob matches
 
     def find(self, source: PurePath) -> list[SourceFile]:
@@ -81,6 +89,7 @@ class Finder:
         self, folder: "_Folder", below: str, selection: "_Selection | None"
     ) -> Iterator[SourceFile]:
         """`below` is the folder's path under the base. No selection means all of its files."""
+        interrupts.check()
         for entry in sorted(self.tree.entries(folder.path)):
             if is_hidden(entry.name):
                 continue
@@ -97,6 +106,8 @@ class Finder:
                     child = replace(self._folder(PurePath(child.path)), partitions=child.partitions)
                 if selection and selection.looks_inside(path):
                     yield from self._walk(child, path + "/", selection)
+                elif self.is_literal and not self.options.recursive_file_lookup:
+                    continue
                 elif selected and (
                     selection or self.options.recursive_file_lookup or "=" in entry.name
                 ):
@@ -113,8 +124,8 @@ class Finder:
     def _is_plain_folder(self, entry: Entry, parent: "_Folder") -> bool:
         """Neither a Delta table nor a link back up the tree."""
         path, real = f"{parent.path}/{entry.name}", self.tree.real
-        leads_up = entry.is_link and real(PurePath(parent.path)).is_relative_to(
-            real(PurePath(path))
+        leads_up = entry.is_link and (
+            self.is_literal or real(PurePath(parent.path)).is_relative_to(real(PurePath(path)))
         )
         return not (leads_up or self.tree.is_delta_table(path))
 
@@ -127,7 +138,8 @@ class Finder:
         siblings = self.tree.entries(str(path.parent)) if self.tree.is_folder(path.parent) else []
         nearest = suggest(path.name, (entry.name for entry in siblings))
         remedy = nearest if nearest.endswith("?") else "Check the path."
-        return LakewayError("no such file or folder", place=self.tree.name_of(path), remedy=remedy)
+        place = self.tree.name_of(path)
+        return NoSuchPathError("no such file or folder", place=place, remedy=remedy)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lakeway.core import interrupts
 from lakeway.formats.base import BLOCK_SIZE
 
 
@@ -42,6 +43,7 @@ def read_batches(
             for batch in file.iter_batches(
                 min(max(rows, 1), 1 << 18), [each], schema.names, use_threads=False
             ):
+                interrupts.check()
                 columns = dict(zip(batch.schema.names, batch.columns, strict=True))
                 columns |= {name: pa.repeat(value, len(batch)) for name, value in constants.items()}
                 yield pa.record_batch(

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from lakeway.core import interrupts
+
 FILE_SIZE = 128 << 20
 ROW_GROUP_ROWS = 128 << 10
 ROW_GROUP_BYTES = 32 << 20
@@ -101,6 +103,7 @@ class FileSeries:
         self._paths: list[Path] = []
 
     def write(self, batch: pa.RecordBatch) -> None:
+        interrupts.check()
         if len(batch):
             self._writer = self._writer or ParquetFileWriter(self._folder, self.schema, self._sink)
             self._writer.write(pa.table(batch))

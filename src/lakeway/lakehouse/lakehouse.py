@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from lakeway.core import journal
 from lakeway.core.errors import LakewayError
+from lakeway.core.journal import WithheldError
 from lakeway.lakehouse.load.loader import Loader
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
 from lakeway.lakehouse.site import Site
@@ -48,6 +50,10 @@ class Lakehouse(Site):
                 if statement is not statements[-1]:
                     for _ in result:  # A query can fail at any row.
                         pass
+            except WithheldError as error:
+                if statement is statements[-1]:
+                    raise
+                journal.withheld(error.effect)
             except LakewayError as error:
                 if len(statements) > 1:
                     error.place = ": ".join(
@@ -59,7 +65,10 @@ class Lakehouse(Site):
     def _execute(self, session: Session, sql: str) -> pa.RecordBatchReader:
         cursor = Cursor(sql)
         if not cursor.sees("COPY INTO"):
-            return session.execute(sql)
+            result = session.execute(sql)
+            if self.sandbox:
+                self.sandbox.hints.note_statement(self.target.connection, session.namespace, sql)
+            return result
         if self.target.connection:
             from lakeway.lakehouse.remote_copy_into import remote_copy_into
 

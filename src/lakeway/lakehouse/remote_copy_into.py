@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from lakeway.connectors.databricks.errors import StatementError
 from lakeway.core.errors import LakewayError
+from lakeway.core.journal import WithheldError
 from lakeway.formats.contents import SourceFile
 from lakeway.formats.globs import is_glob
 from lakeway.formats.options import FileOptions, option_key
@@ -32,6 +33,8 @@ _RESULT = ("num_affected_rows", "num_inserted_rows", "num_skipped_corrupt_files"
 
 
 def remote_copy_into(sql: str, site: Site, session: Session) -> pa.RecordBatchReader:
+    if site.sandbox and "badrecordspath" in sql.lower():
+        raise WithheldError(f"send to {site.target.connection}: {sql}")
     try:
         statement = read_copy_into(Cursor(sql))
         table = session.namespace.table_name(statement.table)
@@ -75,9 +78,10 @@ def _recorded(
         again = is_forced or any(file.name in write.forgotten() for file in new)
         # Only a file that a load has read has a fingerprint.
         was_read = any(state.files[f.name].fingerprint for f in files if f.name in state.files)
-        if not is_forced and new and (again or was_read):
+        is_replay = bool(site.sandbox and site.sandbox.ended)  # The folder may have later files.
+        if new and (is_replay or (not is_forced and (again or was_read))):
             sql = _narrowed(sql, statement, new, again)
-        if new or not was_read:
+        if new or not (was_read or is_replay):
             state = state.after_loading({file.name: LoadedFile(*file.stamp, "") for file in new})
             reply = dict(write.run_copy_into(sql, session.namespace, state, again=again))
     reply.setdefault(_RESULT[0], reply.get(_RESULT[1], 0))

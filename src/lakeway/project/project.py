@@ -8,30 +8,30 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from lakeway.connectors.connections import Connections
+from lakeway.core import interrupts
 from lakeway.core.errors import (
-    InvalidSettingsError,
     LakewayError,
     UsageError,
     require_none,
-    suggest,
     system_errors,
 )
 from lakeway.core.threads import mapped
-from lakeway.definitions.project_file import FILE_NAME, read_environments
+from lakeway.definitions.project_file import FILE_NAME, Setup
 from lakeway.lakehouse import catalog
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
-from lakeway.lakehouse.site import Progress, remote_target
+from lakeway.lakehouse.site import Progress
 from lakeway.sql.names import Namespace
-from lakeway.targets.local import LocalTarget
-from lakeway.targets.protocol import Target
 
 if TYPE_CHECKING:
-    from lakeway.runtime.run import Run
+    from lakeway.project.flows import FlowDesk
+    from lakeway.runtime.active_run import ActiveRun
+    from lakeway.runtime.records import Run
+    from lakeway.runtime.runs import Runs
 
 PathLike = str | os.PathLike[str]
+Params = Mapping[str, object] | None
 
 
 class Project:
@@ -44,33 +44,19 @@ class Project:
         self.path = Path(path).expanduser().resolve()
         if not self.path.is_dir():
             raise UsageError("no such folder", place=str(path), remedy="`lakeway init` makes one.")
-        environments = read_environments(self.path)
-        default = next(iter(environments))
-        self.env = env or default
-        if self.env not in environments:
-            raise UsageError(
-                f"there is no environment {env}", remedy=suggest(self.env, environments)
-            )
-        self._environment = environments[self.env]
-        self._variables = self._environment.variables
-        self._connections = Connections(self._environment.connections, self.path)
-        self._folder = self.path / ("lakehouse" if self.env == default else f"lakehouse-{self.env}")
+        self._setup, self._env_is_chosen = Setup(self.path, env), bool(env)
+        self.env = self._setup.env
         self._progress = on_progress or (lambda *_: None)
 
     @property
     def _lakehouse(self) -> Lakehouse:
-        """Not before it is used, since a remote one needs its secrets."""
-        connection, catalog = self._environment.target, self._environment.catalog
-        namespace = Namespace(Namespace().catalog_name(catalog or "main"))
-        if not connection:
-            target: Target = LocalTarget(self._folder, self.path, namespace.catalog)
-        else:
-            target, own = remote_target(self._connections, connection)
-            namespace = namespace if catalog and namespace.catalog != own.catalog else own
-        return Lakehouse(target, namespace, self._connections, self._progress)
+        return self._setup.lakehouse(self._progress)
 
-    def _rehearsal_if(self, dry_run: bool) -> Lakehouse:
-        return replace(self._lakehouse, plan=[] if dry_run else None)
+    @property
+    def _runs(self) -> "Runs":
+        from lakeway.runtime.runs import Runs
+
+        return Runs(self._setup, self._progress, env_is_chosen=self._env_is_chosen)
 
     @staticmethod
     def find(start: PathLike = ".") -> Path:
@@ -115,50 +101,196 @@ class Project:
         parsed = LoadSettings.parse(
             {"source": [os.fspath(each) for each in sources], "to": to, **given}
         )
-        return self._rehearsal_if(dry_run).load(parsed, validate=validate)
+        return replace(self._lakehouse, plan=[] if dry_run else None).load(
+            parsed, validate=validate
+        )
 
-    def sql(self, query: str) -> pa.Table:
-        """Run one statement or a script, and return the result of the last."""
-        return self.stream(query).read_all()
+    def sql(self, query: str, *, run: "str | Run | None" = None) -> pa.Table:
+        """Run one statement or a script, and return the result of the last.
+
+        With a debug `run`, it does so in that run's sandbox.
+        """
+        return interrupts.interruptible(lambda: self.stream(query, run=run).read_all())
 
     @system_errors()
-    def stream(self, query: str, *, source: str = "SQL") -> pa.RecordBatchReader:
+    def stream(
+        self, query: str, *, run: "str | Run | None" = None, source: str = "SQL"
+    ) -> pa.RecordBatchReader:
         """Like `sql`, for results that need not fit in memory. Errors name the `source`."""
-        return self._lakehouse.sql(query, source)
+        return (self._lakehouse if run is None else self._runs.sandbox_of(_id_of(run))).sql(
+            query, source
+        )
 
     @system_errors()
     def catalog(self, name: str | None = None) -> pa.Table:
         """The tables of the lakehouse, of a catalog or of a schema, or the columns of a table."""
         return catalog.describe(self._lakehouse.target, self._lakehouse.namespace, name)
 
-    @system_errors()
-    def run(
-        self, name: str, params: Mapping[str, object] | None = None, *, dry_run: bool = False
-    ) -> "Run":
+    def run(self, name: str, params: Params = None, *, dry_run: bool = False) -> "Run":
         """Run a pipeline. An activity's failure raises nothing: see the run's `status`."""
-        from lakeway.definitions.parameters import bind
-        from lakeway.definitions.validation import read_pipeline
-        from lakeway.runtime.run import run_pipeline
+        return self.start(name, params, dry_run=dry_run).finish()
 
-        pipeline = read_pipeline(self.path, name, self._variables, self._connections)
-        values = bind(pipeline.parameters, params or {})
-        lakehouse = self._rehearsal_if(dry_run)
-        return run_pipeline(name, pipeline, lakehouse, self.env, values, self._variables)
+    @system_errors()
+    def start(self, name: str, params: Params = None, *, dry_run: bool = False) -> "ActiveRun":
+        """Like `run`, without waiting for it."""
+        from lakeway.runtime.records import Options
+
+        return self._runs.start(name, params or {}, "dry" if dry_run else "real", Options())
+
+    def debug(self, name: str, params: Params = None, **options: Any) -> "Run":
+        """Run a pipeline in a sandbox, with no pause. It takes the options of `debugger`."""
+        return self.debugger(name, params, pause_on_failure=False, **options).finish()
+
+    @system_errors()
+    def debugger(
+        self,
+        name: str,
+        params: Params = None,
+        *,
+        breakpoints: str | Sequence[str] = (),
+        pause_on_failure: bool = True,
+        until: str | None = None,
+        rows: int | None = None,
+        replay: "str | Run | None" = None,
+        live: bool = False,
+        compute: str = "shared",
+    ) -> "ActiveRun":
+        """Start a debug run that can pause. Its `wait` gives the first pause."""
+        from lakeway.runtime.records import Options
+
+        return self._runs.start(
+            name,
+            params or {},
+            "live" if live else "debug",
+            Options(until, rows, _id_of(replay) if replay else None, compute),
+            [breakpoints] if isinstance(breakpoints, str) else breakpoints,
+            pauses_on_failure=pause_on_failure,
+        )
+
+    @system_errors()
+    def runs(
+        self, pipeline: str | None = None, *, status: str | None = None, limit: int = 20
+    ) -> pa.Table:
+        """The latest first. Those of all environments, unless one was chosen."""
+        environment = self.env if self._env_is_chosen else None
+        return self._runs.listed(limit, pipeline=pipeline, status=status, environment=environment)
+
+    @system_errors()
+    def show_run(self, run: "str | Run") -> "Run":
+        """From the history, so with secrets masked. `run` is an id, the end of one, or `last`."""
+        return self._runs.read(_id_of(run))
+
+    @system_errors()
+    def cancel(self, run: "str | Run") -> "Run":
+        """Stop a run, in whichever process it is."""
+        return self._runs.cancel(_id_of(run))
+
+    def resume(self, run: "str | Run", params: Params = None, *, start: str | None = None) -> "Run":
+        """Go on with a failed or cancelled run.
+
+        What has succeeded is not done again, but for the activity `start` and all after it.
+        """
+        return self.start_again(run, params, start=start).finish()
+
+    @system_errors()
+    def start_again(
+        self, run: "str | Run", params: Params = None, *, start: str | None = None
+    ) -> "ActiveRun":
+        """Like `resume`, without waiting for it."""
+        return self._runs.resume(_id_of(run), params or {}, start)
+
+    @system_errors()
+    def preview(
+        self,
+        flow: str,
+        step: str,
+        params: Params = None,
+        *,
+        rows: int = 20,
+        session: str | None = None,
+    ) -> pa.Table:
+        """The first rows of a step, or those that a sink would change. Nothing is written.
+
+        Its metadata has `lakeway.sampled`, and for a sink `lakeway.changes`, as JSON.
+        """
+        return interrupts.interruptible(
+            lambda: self._desk(flow, params, session).preview(step, rows)
+        )
+
+    @system_errors()
+    def profile(
+        self, flow: str, step: str, params: Params = None, *, session: str | None = None
+    ) -> pa.Table:
+        """A row of statistics for each column of a step."""
+        return interrupts.interruptible(lambda: self._desk(flow, params, session).profile(step))
+
+    @system_errors()
+    def explain(self, flow: str, step: str | None = None, params: Params = None) -> str:
+        """The SQL of a flow, or of one step and those before it."""
+        return self._desk(flow, params).explain(step)
+
+    @system_errors()
+    def columns(self, flow: str, step: str | None = None, params: Params = None) -> pa.Table:
+        """Of each step or of one, with their types and the sources' columns that they come from."""
+        return self._desk(flow, params).columns(step)
+
+    @system_errors()
+    def sample(
+        self, flow: str, sources: Mapping[str, Mapping[str, Any]] = {}, *, reset: bool = False
+    ) -> dict[str, Any]:
+        """Set `rows` or a `sample` for sources, in previews and debug runs. Gives all so far."""
+        from lakeway.definitions.flows import Flows
+        from lakeway.flows import debug_settings
+
+        own = Flows(self._setup).get(flow)
+        if sources or reset:
+            debug_settings.change(self.path, own, sources, reset=reset)
+        found = debug_settings.read(self.path, own).items()
+        return {name: each.model_dump(exclude_none=True) for name, each in found}
+
+    def _desk(self, flow: str, params: Params, session: str | None = None) -> "FlowDesk":
+        from lakeway.project.flows import FlowDesk
+
+        return FlowDesk(self._setup, self._progress, flow, params or {}, session)
+
+    @system_errors()
+    def start_session(self, name: str = "default", **compute: Any) -> None:
+        """Keep an engine warm, with these `cores`, `memory` and `ttl`."""
+        from lakeway.project import sessions
+
+        sessions.start(self._setup, name, compute)
+
+    @system_errors()
+    def sessions(self) -> pa.Table:
+        from lakeway.project import sessions
+
+        return sessions.listed(self.path)
+
+    @system_errors()
+    def stop_session(self, name: str = "default") -> None:
+        from lakeway.targets.local.sessions import Sessions
+
+        Sessions(self.path).require(name).stop()
 
     @system_errors()
     def validate(self) -> list[str]:
         """The names of the pipelines, if all are valid. Otherwise, raise all their mistakes."""
-        from lakeway.definitions.validation import pipeline_files, read_pipeline
+        from lakeway.definitions.pipelines import Pipelines
+        from lakeway.definitions.yaml_file import yaml_files
 
-        names = list(pipeline_files(self.path))
-        problems: list[LakewayError] = []
-        for name in names:
+        pipelines, problems = Pipelines(self._setup), list[LakewayError]()
+        for name in pipelines.files:
             try:
-                read_pipeline(self.path, name, self._variables, self._connections)
+                pipelines.get(name)
             except UsageError as error:
-                problems += error.problems if isinstance(error, InvalidSettingsError) else [error]
+                problems += error.problems
+        for name in yaml_files(self.path / "flows"):
+            try:
+                self._desk(name, None).check_columns()
+            except UsageError as error:
+                problems += error.problems
         require_none(problems)
-        return names
+        return list(pipelines.files)
 
     @system_errors()
     def state(self, table: str | None = None) -> pa.Table:
@@ -190,11 +322,16 @@ class Project:
 
     def test_connections(self, name: str | None = None) -> pa.Table:
         """Try each connection, or one. A failure raises nothing: see its `status`."""
-        self._connections.kind_of(name)
-        names = [name] if name else self._connections.names
+        connections, environment = self._setup.connections, self._setup.environment
+        connections.kind_of(name)
+        names = [name] if name else connections.names
         if not names:
             raise UsageError("there are no connections", remedy="Define them in lakeway.yml.")
-        catalog = self._environment.catalog and Namespace().catalog_name(self._environment.catalog)
-        catalogs = {self._environment.target: catalog}
-        reports = mapped(lambda each: self._connections.report(each, catalogs.get(each)), names, 8)
+        catalog = environment.catalog and Namespace().catalog_name(environment.catalog)
+        catalogs = {environment.target: catalog}
+        reports = mapped(lambda each: connections.report(each, catalogs.get(each)), names, 8)
         return pa.Table.from_pylist(list(reports))
+
+
+def _id_of(run: "str | Run") -> str:
+    return str(getattr(run, "id", run))

@@ -26,6 +26,15 @@ class Cursor:
     def at_end(self) -> bool:
         return self.token.kind == "end"
 
+    @property
+    def end(self) -> int:
+        """Of what has been read."""
+        return self._tokens[self._index - 1].end if self._index else 0
+
+    def take(self) -> Token:
+        self._index += 1
+        return self._tokens[self._index - 1]
+
     def sees(self, *phrases: str) -> str | None:
         """The first of these phrases, such as `IF NOT EXISTS`, that comes next."""
         for phrase in phrases:

@@ -3,15 +3,17 @@
 import re
 from itertools import islice
 
+from lakeway.core.errors import LakewayError
 from lakeway.sql.cursor import Cursor
+from lakeway.sql.dialects import Dialect
 from lakeway.sql.tokens import tokenize
 
 FEW_ROWS = 1000
 
 _QUERY_STARTS = {"SELECT", "VALUES", "TABLE", "(", "FROM", "WITH"}
-_WRITES = ("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "MERGE WITH", "DELETE FROM", "UPDATE")
+ROW_CHANGES = ("INSERT", "MERGE", "UPDATE", "DELETE", "WITH")  # which take a WITH clause
+CREATE_TABLE = ("CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE")
 _OTHER_CHANGES = (
-    "INSERT",
     "COPY INTO",
     "TRUNCATE",
     "DROP TABLE",
@@ -20,6 +22,10 @@ _OTHER_CHANGES = (
     "OPTIMIZE",
     "VACUUM",
 )
+_CHANGING_WORDS = {
+    *(";", "INSERT", "UPDATE", "DELETE", "MERGE", "INTO", "DROP", "ALTER", "CREATE", "GRANT"),
+    *("EXEC", "EXECUTE", "COMMIT", "NEXTVAL", "SETVAL", "DBLINK_EXEC"),
+}
 _REPORTS = {"SHOW", "DESCRIBE", "DESC", "EXPLAIN", "LIST"}
 _SAFE_TO_REPEAT = re.compile(
     r"CREATE (\w+ ){1,2}IF NOT EXISTS |DROP \w+ IF EXISTS |CREATE OR REPLACE VIEW "
@@ -34,16 +40,50 @@ _REPLACES = (
 
 
 def is_query(sql: str) -> bool:
+    """False if in doubt."""
     first = _first_words(sql, 1)
     if first not in ("WITH", "FROM"):
         return first in _QUERY_STARTS
+    try:
+        cursor = _after_with_clause(sql)
+    except LakewayError:
+        return False
+    if cursor.sees("FROM"):  # It may go on with an INSERT.
+        cursor.until("INSERT")
+        return cursor.at_end
+    return bool(cursor.sees(*_QUERY_STARTS - {"WITH"}))
+
+
+def _after_with_clause(sql: str) -> Cursor:
+    def skip_brackets() -> None:
+        cursor.bracketed(lambda: cursor.until(")"))
+
+    def skip_query() -> None:
+        cursor.identifier()
+        if cursor.sees("(") and not cursor.sees(*(f"( {each}" for each in _QUERY_STARTS)):
+            skip_brackets()
+        if cursor.accept("MAX RECURSION LEVEL"):
+            cursor.integer()
+        cursor.accept("AS")
+        skip_brackets()
+
     cursor = Cursor(sql)
-    cursor.until("SELECT", *_WRITES)
-    return not cursor.sees(*_WRITES)
+    if cursor.accept("WITH RECURSIVE", "WITH"):
+        cursor.separated(skip_query)
+    return cursor
 
 
 def only_reads(sql: str) -> bool:
     return _first_words(sql, 1) in _REPORTS or is_query(sql)
+
+
+def is_plain_query(sql: str, dialect: Dialect) -> bool:
+    """One statement of another database that, by its words, changes nothing."""
+    words = [token.text.upper() for token in dialect.tokenize(sql)]
+    while words[-1:] == [";"]:
+        words.pop()
+    is_query = bool(words) and words[0] in _QUERY_STARTS | {"SHOW"}
+    return is_query and _CHANGING_WORDS.isdisjoint(words)
 
 
 def is_safe_to_repeat(sql: str) -> bool:
@@ -54,11 +94,11 @@ def is_safe_to_repeat(sql: str) -> bool:
 
 def changed_name(sql: str) -> list[str] | None:
     """Of the table that this changes, if it must exist."""
-    cursor = Cursor(sql)
-    if cursor.sees("WITH"):
-        cursor.until("SELECT", *_WRITES)
-    if not cursor.accept("MERGE WITH SCHEMA EVOLUTION INTO", *_WRITES, *_OTHER_CHANGES):
+    cursor = _after_with_clause(sql)
+    if not cursor.accept("INSERT", "MERGE", "DELETE FROM", "UPDATE", *_OTHER_CHANGES):
         return None
+    cursor.accept("WITH SCHEMA EVOLUTION")
+    cursor.accept("INTO", "OVERWRITE")
     cursor.accept("TABLE")
     cursor.accept("IF EXISTS")
     return cursor.name() if cursor.token.kind in ("word", "quoted") else None
@@ -67,7 +107,7 @@ def changed_name(sql: str) -> list[str] | None:
 def created_table(sql: str) -> list[str] | None:
     """Its name, if this is sure to make it anew."""
     cursor = Cursor(sql)
-    creates = cursor.accept("CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE")
+    creates = cursor.accept(*CREATE_TABLE)
     return cursor.name() if creates and not cursor.sees("IF NOT EXISTS") else None
 
 
@@ -79,13 +119,15 @@ def replaced_table(sql: str) -> list[str] | None:
 
 def tables_read(sql: str) -> list[list[str]] | None:
     """The name of each table in a statement, as often as it stands there. None if in doubt."""
-    import sqlglot
+    from sqlglot import exp
+
+    from lakeway.sql.parsing import UnreadableError, parse
 
     try:
-        tables = list(sqlglot.parse_one(sql, read="databricks").find_all(sqlglot.exp.Table))
-    except (sqlglot.errors.SqlglotError, RecursionError):
+        tables = list(parse(sql).find_all(exp.Table))
+    except UnreadableError:
         return None
-    is_named = all(isinstance(each.this, sqlglot.exp.Identifier) for each in tables)
+    is_named = all(isinstance(each.this, exp.Identifier) for each in tables)
     return [[part.name for part in each.parts] for each in tables] if is_named else None
 
 

@@ -12,7 +12,9 @@ _PART = r"`(?:[^`]|``)+`|[^.`]+"
 # Unity Catalog's rule, and the characters that some file systems refuse in a folder name.
 _OBJECT_NAME = re.compile(r'[^. /\x00-\x1f\x7f\\<>:"|?*]{1,200}')
 VOLUME_PATH = re.compile(r"(?:dbfs:)?/Volumes/([^/]+)/([^/]+)/([^/]+)/*(.*)", re.DOTALL)
+OTHER_FORMATS = ("csv", "json", "text", "avro", "orc", "binaryfile")
 STATE_SCHEMA = "lakeway"  # for Lakeway's own tables
+LEDGER = "ledger"
 
 
 def quote(name: str) -> str:
@@ -78,8 +80,14 @@ class Namespace:
         return _complete(name, [], "the catalog alone")[0]
 
 
+def is_path(parts: Sequence[str]) -> bool:
+    """As delta.`/data/orders` is."""
+    is_format = len(parts) == 2 and parts[0].lower() in ("delta", "parquet", *OTHER_FORMATS)
+    return is_format and any(mark in parts[1] for mark in "/\\.")
+
+
 def ledger_name(catalog: str) -> TableName:
-    return TableName(catalog, STATE_SCHEMA, "ledger")
+    return TableName(catalog, STATE_SCHEMA, LEDGER)
 
 
 def _complete(name: str | Sequence[str], defaults: list[str], form: str) -> list[str]:
@@ -88,9 +96,11 @@ def _complete(name: str | Sequence[str], defaults: list[str], form: str) -> list
         raise UsageError(f"{'.'.join(parts)} has too many parts", remedy=f"Write {form}.")
     for part in parts:
         if not _OBJECT_NAME.fullmatch(part):
+            remedy = 'Use up to 200 characters, with no space and none of . / \\ < > : " | ? *'
+            if re.fullmatch(r"\w+(\.\w+)+", part):
+                remedy = "Quote each part on its own. In a template, add `| identifier`."
             raise UsageError(
-                f"{excerpt(part)} cannot name a catalog, schema or table",
-                remedy='Use up to 200 characters, with no space and none of . / \\ < > : " | ? *',
+                f"{excerpt(part)} cannot name a catalog, schema or table", remedy=remedy
             )
     return [part.lower() for part in defaults[: len(defaults) + 1 - len(parts)] + parts]
 

@@ -70,6 +70,12 @@ def parse_type(text: str) -> pa.DataType:
     return type_
 
 
+def parse_fields(text: str) -> pa.DataType:
+    """A type, or a struct's fields alone, as `from_json` takes them."""
+    is_type = re.match(r"(?i)\s*(ARRAY|MAP|STRUCT)\s*<", text)
+    return parse_type(text if is_type else f"STRUCT<{text}>")
+
+
 def read_type(cursor: Cursor, depth: int = 0) -> pa.DataType:
     if depth > MAX_NESTING:
         raise LakewayError(f"this type is nested more than {MAX_NESTING} deep")
@@ -181,7 +187,7 @@ def widens_to(source: pa.DataType, target: pa.DataType) -> bool:
         small = source in _INTEGER_DIGITS or pa.types.is_floating(source)
         return bool(small and source.bit_width < target.bit_width)
     if pa.types.is_decimal(target):
-        have, room = _digits(source), (target.precision - target.scale, target.scale)
+        have, room = digits(source), (target.precision - target.scale, target.scale)
         return have is not None and have[0] <= room[0] and have[1] <= room[1]
     # A time without a zone is in UTC, as in a Databricks session.
     return bool(pa.types.is_timestamp(target) and source in (pa.date32(), TIMESTAMP_NTZ))
@@ -193,14 +199,14 @@ def common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType | None:
         return first
     if widens_to(first, second):
         return second
-    if (a := _digits(first)) and (b := _digits(second)):
+    if (a := digits(first)) and (b := digits(second)):
         whole, scale = max(a[0], b[0]), max(a[1], b[1])
         return pa.decimal128(whole + scale, scale) if whole + scale <= MAX_PRECISION else None
     both_fit = widens_to(first, pa.float64()) and widens_to(second, pa.float64())
     return pa.float64() if both_fit else None
 
 
-def _digits(type_: pa.DataType) -> tuple[int, int] | None:
+def digits(type_: pa.DataType) -> tuple[int, int] | None:
     """Digits before and after the point."""
     if pa.types.is_decimal(type_):
         return type_.precision - type_.scale, type_.scale

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from lakeway.sql.changes import ACTION, ROW, MergeRules, all_of, first_of_each, listed, same
 from lakeway.sql.copy_into import MAX_FILES
+from lakeway.sql.evolution import conformed
 from lakeway.sql.literals import literal, without_globs
 from lakeway.sql.names import TableName, quote
 from lakeway.sql.types import cast
@@ -100,6 +101,34 @@ def merge_changes(
             f"WHEN NOT MATCHED AND s.{ACTION} = 'insert' THEN {_insertion(rules.written)}",
         ]
     return "\n".join(lines)
+
+
+def stored(
+    rows: str, own: pa.Schema, schema: pa.Schema, wanted: Sequence[str], identity: Sequence[str]
+) -> str:
+    """A table's rows as the rules take them, even if its `own` columns are not yet these."""
+
+    def value(name: str) -> str:
+        type_ = schema.field(name).type
+        if name not in own.names:
+            return cast("NULL", type_)
+        return (
+            conformed(quote(name), own.field(name).type, type_) if type_.num_fields else quote(name)
+        )
+
+    fields = ", ".join(f"{literal(name)}, {value(name)}" for name in identity)
+    columns = ", ".join(f"{value(name)} AS {quote(name)}" for name in wanted)
+    return f"(SELECT {columns}, named_struct({fields}) AS {ROW} FROM {rows})"
+
+
+def read_files(rows: FileRows) -> str:
+    """As COPY INTO would read them."""
+    own = {"format": rows.format.lower(), "schemaEvolutionMode": "none", **rows.options}
+    spelt = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in own.items()}
+    named = ", ".join(f"{key} => {literal(text)}" for key, text in spelt.items())
+    columns = ", ".join(f"{sql} AS {quote(name)}" for name, sql in rows.columns.items())
+    path = literal(f"{rows.folder}/{any_of(rows.names)}")
+    return f"(SELECT {columns} FROM read_files({path}, {named}))"
 
 
 def no_rows(schema: pa.Schema) -> str:

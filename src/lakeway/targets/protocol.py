@@ -4,11 +4,12 @@ Rows reach a table in one way: as Parquet files in a staging folder, committed t
 table's state. A remote target uploads them, and loads them with one statement.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import pyarrow as pa
 
@@ -17,7 +18,8 @@ from lakeway.formats.parquet_writer import Sink
 from lakeway.formats.stores import Store
 from lakeway.formats.trees import Tree
 from lakeway.sql.changes import MergeRules, Relations
-from lakeway.sql.names import Namespace, SchemaName, TableName
+from lakeway.sql.evolution import conformed
+from lakeway.sql.names import Namespace, SchemaName, TableName, quote
 from lakeway.sql.writing import FileRows
 
 Kind = Literal["table", "view", "volume"]
@@ -114,12 +116,43 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Held:
+    """Rows that are on a remote target already, and stand in for staged files."""
+
+    sql: str  # that can follow FROM
+    schema: pa.Schema
+    count: int
+    ask: Callable[[str], pa.RecordBatchReader]
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+    def as_rows(self, schema: pa.Schema) -> str:
+        """With these columns and types. One that it lacks is NULL."""
+        own = {each.name.lower(): each for each in self.schema}
+
+        def value(column: pa.Field) -> str:
+            found = own.get(column.name.lower())
+            given = (quote(found.name), found.type) if found else ("NULL", pa.null())
+            return f"{conformed(*given, column.type)} AS {quote(column.name)}"
+
+        return f"(SELECT {', '.join(map(value, schema))} FROM {self.sql})"
+
+    def has(self, condition: str, schema: pa.Schema) -> bool:
+        query = f"SELECT 1 FROM {self.as_rows(schema)} WHERE {condition} LIMIT 1"
+        return bool(len(self.ask(query).read_all()))
+
+
+Staged: TypeAlias = Sequence[Path] | Held
+
+
+@dataclass(frozen=True)
 class Change:
     """One commit."""
 
     operation: str  # as the table's history shows it
     schema: pa.Schema
-    files: Sequence[Path] = ()
+    files: Staged = ()
     overwrite: bool = False
     partition_by: Sequence[str] | None = None  # None keeps the table's
     state: TableState | None = None  # None keeps the table's
@@ -131,7 +164,7 @@ class Change:
 class Lookup:
     """Staged rows, to be set beside the stored rows that have their keys."""
 
-    files: Sequence[Path]
+    files: Staged
     schema: pa.Schema
     key: Sequence[str]
     stored: pa.Schema  # the columns that are wanted of the table
@@ -275,3 +308,58 @@ class Target(Protocol):
     def schemas(self, catalog: str) -> list[str]: ...
 
     def objects(self, schema: SchemaName) -> dict[str, Kind]: ...
+
+    def sandboxed(
+        self, folder: Path, namespace: Namespace, as_of: dt.datetime | None
+    ) -> "SandboxTarget":
+        """The same names, with a clone for each table that is written. It keeps notes in `folder`.
+
+        With `as_of`, every table starts as it was then.
+        """
+
+
+@runtime_checkable
+class Remote(Protocol):
+    """A target elsewhere, which keeps rows for as long as the block lasts."""
+
+    def holding(
+        self, query: str, schema: pa.Schema, namespace: Namespace
+    ) -> AbstractContextManager[Held]: ...
+
+    def receiving(
+        self, files: Sequence[Path], schema: pa.Schema, namespace: Namespace
+    ) -> AbstractContextManager[str]:
+        """Rows from this machine, as SQL that can follow FROM."""
+
+
+class Version(NamedTuple):
+    schema: pa.Schema
+    rows: str | None  # SQL that can follow FROM, if there may be any
+
+
+class Versions(NamedTuple):
+    """None where there is no such table. Rows that both have may be left out."""
+
+    before: Version | None
+    after: Version | None
+
+
+class SandboxTarget(Target, Protocol):
+    def written(self) -> list[TableName]:
+        """At least those that were changed, made or dropped."""
+
+    def changed_views(self) -> list[TableName]: ...
+
+    def versions(self, table: TableName) -> AbstractContextManager[Versions]: ...
+
+    def query(self, sql: str) -> pa.RecordBatchReader:
+        """Over such versions."""
+
+    def discard(self) -> None:
+        """All that is outside its folder."""
+
+
+def local_files(staged: Staged) -> Sequence[Path]:
+    """Only the target that holds rows is ever given them."""
+    assert not isinstance(staged, Held)
+    return staged

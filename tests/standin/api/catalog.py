@@ -72,16 +72,32 @@ def _described(request, kind, parent, name, member):
 def _table(request, table):
     if isinstance(table, View):
         version, info = table, {"table_type": "VIEW", "view_definition": table.query}
+        properties = table.properties | _view_properties(table)
     else:
-        version, info = table.latest, {"table_type": "MANAGED", "data_source_format": "DELTA"}
+        version, properties = table.latest, table.latest.properties
+        info = {
+            "table_type": table.kind + "_SHALLOW_CLONE" * table.is_shallow,
+            "data_source_format": "DELTA",
+            "storage_location": table.storage_location,
+        }
     info["table_id"] = table.id
     if version.comment is not None:
         info["comment"] = version.comment
-    if version.properties and request.query.get("omit_properties") != "true":
-        info["properties"] = version.properties
+    if properties and request.query.get("omit_properties") != "true":
+        info["properties"] = properties
     if len(version.schema) and request.query.get("omit_columns") != "true":
         info["columns"] = [_column(at, each, version) for at, each in enumerate(version.schema)]
     return info
+
+
+def _view_properties(view):
+    """Spark's record of where the view was made, and of its query's columns."""
+    return {
+        "view.catalogAndNamespace.numParts": str(len(view.namespace)),
+        **{f"view.catalogAndNamespace.part.{at}": each for at, each in enumerate(view.namespace)},
+        "view.query.out.numCols": str(len(view.own_names)),
+        **{f"view.query.out.col.{at}": each for at, each in enumerate(view.own_names)},
+    }
 
 
 def _column(position, field, version):

@@ -14,6 +14,10 @@ MAX_PAGE = 1000
 def handle(workspace, request, kind, path):
     if not re.match(r"/Volumes(/[^/]+){3}", path):
         raise invalid(f"The path {path} is not in a volume.")
+    volume = path.lower().split("/")[2:5]
+    writes = request.method not in ("GET", "HEAD")
+    if writes and (why := workspace.rights.refusal(volume, request.text)):
+        raise ApiError(403, "PERMISSION_DENIED", why)
     try:
         local = workspace.storage.local(path)
     except SqlError as error:

@@ -25,15 +25,31 @@ _FAILURES = {
 }  # fmt: skip
 
 
+class _CancelledError(Exception):
+    pass
+
+
 class _Statement:
-    def __init__(self, request, options):
+    def __init__(self, request, options, lock):
         self.id = str(uuid4())
         self.request, self.options = request, options
+        self.sql, self._lock = request.sql, lock
         self.state = "PENDING"
         self.error = self.result = None
         self.is_held = request.fault == "hang"
-        self.has_begun = False
+        self.has_begun = self.has_effect = False
         self.ended = threading.Event()
+
+    def take_effect(self):
+        with self._lock:
+            if self.state == "CANCELED":
+                raise _CancelledError
+            self.has_effect = True
+
+    def end(self, state, error=None):
+        with self._lock:
+            if self.state != "CANCELED":
+                self.error, self.state = error, state
 
 
 class Warehouse:
@@ -54,7 +70,7 @@ class Warehouse:
 
     def submit(self, request):
         options = self._options(request)
-        statement = _Statement(request, options)
+        statement = _Statement(request, options, self._changed)
         with self._changed:
             self._statements[statement.id] = statement
             self._workspace.statements.append(request.sql)
@@ -91,10 +107,10 @@ class Warehouse:
         return statement.result.chunk(int(index), request)
 
     def cancel(self, _, statement_id):
-        """It loses the race against a statement that the engine has begun."""
+        """It loses the race against a statement that has begun to commit."""
         statement = self._find(statement_id)
         with self._changed:
-            if not statement.has_begun and statement.state != "CANCELED":
+            if not statement.has_effect and statement.state in ("PENDING", "RUNNING"):
                 self._workspace.cancelled.append(statement.request.sql)
                 statement.state = "CANCELED"
                 self._changed.notify_all()
@@ -123,12 +139,13 @@ class Warehouse:
         try:
             if self._may_begin(statement):
                 self._execute(statement)
-                statement.state = "SUCCEEDED"
+                statement.end("SUCCEEDED")
+        except _CancelledError:
+            pass
         except (SqlError, ApiError) as error:
-            statement.error, statement.state = error, "FAILED"
+            statement.end("FAILED", error)
         except BaseException:
-            statement.error = SqlError("INTERNAL_ERROR", traceback.format_exc())
-            statement.state = "FAILED"
+            statement.end("FAILED", SqlError("INTERNAL_ERROR", traceback.format_exc()))
         finally:
             statement.ended.set()
 
@@ -151,7 +168,9 @@ class Warehouse:
         self._call_hooks(request, "before")
         try:
             namespace = options.get("catalog"), options.get("schema")
-            rows = sql.execute(self._workspace, request.sql, *namespace, options.get("parameters"))
+            rows = sql.execute(
+                self._workspace, request.sql, *namespace, options.get("parameters"), statement
+            )
         finally:
             self._call_hooks(request, "after")
         statement.result = Result(self._workspace, statement.id, rows, options)

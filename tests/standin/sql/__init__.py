@@ -10,7 +10,18 @@ from lakeway.sql.cursor import Cursor
 from lakeway.sql.literals import literal
 from lakeway.sql.tokens import tokenize
 from standin.errors import SqlError
-from standin.sql import alter, containers, copy_into, describe, merge, paths, rows, tables, views
+from standin.sql import (
+    alter,
+    clones,
+    containers,
+    copy_into,
+    describe,
+    merge,
+    paths,
+    rows,
+    tables,
+    views,
+)
 from standin.sql.context import QUERY_STARTS, Context, read_query
 
 _WRITES = ("INSERT INTO", "INSERT OVERWRITE", "MERGE INTO", "MERGE WITH", "UPDATE", "DELETE FROM")
@@ -30,12 +41,12 @@ _CLASSES = {
 }
 
 
-def execute(workspace, text, catalog=None, schema=None, parameters=None):
+def execute(workspace, text, catalog=None, schema=None, parameters=None, statement=None):
     namespace = ((catalog or "main").lower(), (schema or "default").lower())
     if schema:
         workspace.metastore.schema(namespace)
     workspace.metastore.catalog(namespace[0])
-    with Context(workspace, namespace) as context:
+    with Context(workspace, namespace, statement) as context:
         try:
             text = _bound(text, parameters) if parameters else text
             result = _run(context, Cursor(text.rstrip("; \t\r\n")))
@@ -96,7 +107,7 @@ _HANDLERS = {
     "EXPLAIN": _explain,
     **dict.fromkeys([f"CREATE {kind}" for kind in containers.KINDS], containers.create),
     **dict.fromkeys([f"DROP {kind}" for kind in containers.KINDS], containers.drop),
-    **dict.fromkeys(["CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE"], tables.create),
+    **dict.fromkeys(tables.CREATE_PHRASES, clones.create),
     **dict.fromkeys(["DROP TABLE", "DROP VIEW"], tables.drop),
     **dict.fromkeys(views.CREATE_PHRASES, views.create),
     "ALTER TABLE": alter.alter,

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from lakeway.sql.types import is_list, list_of, read_type, type_name
 from standin.errors import SqlError
+from standin.sql.tables import already_exists
 from standin.types import find_field, widens
 
 
@@ -13,13 +14,25 @@ def alter(context, cursor):
     cursor.expect("ALTER TABLE")
     with context.writing(name := context.name(cursor)) as table:
         if cursor.accept("RENAME TO"):
-            new, metastore = context.name(cursor), context.metastore
-            metastore.schema(new).tables[new[2]] = metastore.schema(name).tables.pop(name[2])
+            _move(context, cursor, name, table)
             return
         operation, change = _CHANGES[cursor.expect(*_CHANGES)]
         changes = change(table.latest, cursor)
         cursor.expect_end()
-        table.commit(operation, **changes)
+        context.commit(table, operation, **changes)
+
+
+def _move(context, cursor, old, table):
+    new = context.name(cursor)
+    cursor.expect_end()
+    context.require_right(new)
+    if new[0] != old[0]:
+        raise SqlError("INVALID_PARAMETER_VALUE", "A table cannot move to another catalog.")
+    siblings = context.metastore.schema(new).tables
+    context.take_effect()
+    if new == old or siblings.setdefault(new[2], table) is not table:
+        raise already_exists(new)
+    del context.metastore.schema(old).tables[old[2]]
 
 
 def _set(version, cursor):

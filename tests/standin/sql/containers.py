@@ -14,7 +14,9 @@ def create(context, cursor):
     if cursor.accept("COMMENT"):
         cursor.string()
     cursor.expect_end()
+    context.require_right(name)
     siblings = _siblings(context.metastore, name)
+    context.take_effect()
     if kind == "VOLUME":
         new = Volume(context.metastore.new_folder("volumes"))
     else:
@@ -30,6 +32,7 @@ def drop(context, cursor):
     name = _name(context, kind, cursor.name())
     cascades = cursor.accept("CASCADE", "RESTRICT") == "CASCADE"
     cursor.expect_end()
+    context.require_right(name)
     metastore = context.metastore
     try:
         if kind == "CATALOG":
@@ -43,6 +46,7 @@ def drop(context, cursor):
         raise
     if is_in_use and not cascades:
         raise SqlError(f"{kind}_NOT_EMPTY", f"The {kind.lower()} {quoted(name)} is not empty.")
+    context.take_effect()
     _siblings(metastore, name).pop(name[-1], None)
 
 

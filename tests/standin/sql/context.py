@@ -41,7 +41,9 @@ class Relation(NamedTuple):
 
 
 class Context:
-    def __init__(self, workspace, namespace):
+    def __init__(self, workspace, namespace, statement=None):
+        """`statement` is the warehouse's. A test's own SQL has none."""
+        self._statement, self.is_user = statement, statement is not None
         self.workspace, self.namespace = workspace, namespace
         self.metastore, self.storage = workspace.metastore, workspace.storage
         self.with_clause = ""  # that came before a write
@@ -62,8 +64,22 @@ class Context:
     def name(self, cursor):
         return full_name(cursor.name(), self.namespace)
 
+    def require_right(self, name):
+        if self.is_user and (why := self.workspace.rights.refusal(name, self._statement.sql)):
+            raise SqlError("INSUFFICIENT_PERMISSIONS", f"Insufficient privileges: {why}")
+
+    def take_effect(self):
+        """Called before any change: a cancelled statement ends here, and a later cancel loses."""
+        if self.is_user:
+            self._statement.take_effect()
+
+    def commit(self, table, *arguments, **changes):
+        self.take_effect()
+        table.commit(*arguments, **changes)
+
     @contextmanager
     def writing(self, name):
+        self.require_right(name)
         with self.metastore.lock(name):
             yield self.metastore.table(name)
 

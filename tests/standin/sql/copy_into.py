@@ -33,8 +33,9 @@ def copy_into(context, cursor):
             return rows.slice(0, statement.preview_rows)
         metrics = {"numFiles": min(len(rows), 1), "numOutputRows": len(rows)}
         metrics["numSkippedCorruptFiles"] = len(options.skipped)
-        table.commit("COPY INTO", rows, metrics=metrics, schema=schema)
-        table.loaded |= {file.path for file in files} - options.skipped
+        context.commit(table, "COPY INTO", rows, metrics=metrics, schema=schema)
+        read = {file.path for file in files} - options.skipped
+        table.loaded = dict.fromkeys(read, table.latest.number) | table.loaded
     return _counts(len(rows), len(options.skipped))
 
 

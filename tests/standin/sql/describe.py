@@ -1,10 +1,12 @@
 """DESCRIBE and SHOW."""
 
 import json
+import re
 from fnmatch import fnmatchcase
 
 import pyarrow as pa
 
+from lakeway.sql.names import quote
 from lakeway.sql.types import TIMESTAMP
 from standin.metastore import View, full_name
 from standin.types import catalog_string, comment_of, described_field
@@ -45,9 +47,10 @@ def describe(context, cursor):
         return pa.Table.from_pylist(list(map(_history_row, versions)), _HISTORY)
     if kind == "DETAIL":
         return _detail(name, context.metastore.table(name))
-    version = _definition(context, name)
     if as_json:
-        return pa.table({"json_metadata": [json.dumps(_as_json(name, version))]})
+        described = _as_json(name, context.metastore.table_or_view(name))
+        return pa.table({"json_metadata": [json.dumps(described)]})
+    version = _definition(context, name)
     rows = _column_rows(version.schema)
     if version.partition_by:
         rows += [("# Partition Information", "", ""), ("# col_name", "data_type", "comment")]
@@ -95,7 +98,7 @@ def _detail(name, table):
         "id": [table.id],
         "name": [".".join(name)],
         "description": pa.array([version.comment], pa.string()),
-        "location": [f"s3://managed/{table.id}"],
+        "location": [table.storage_location],
         "createdAt": pa.array([table.versions[0].time_ms * 1000], TIMESTAMP),
         "lastModified": pa.array([version.time_ms * 1000], TIMESTAMP),
         "partitionColumns": pa.array([version.partition_by], pa.list_(pa.string())),
@@ -106,21 +109,36 @@ def _detail(name, table):
     return pa.table(detail)
 
 
-def _as_json(name, version):
-    is_view = isinstance(version, View)
+def _as_json(name, found):
+    if isinstance(found, View):
+        version, own = found, _view_json(found)
+    else:
+        version, own = found.latest, {"provider": "delta", "location": found.storage_location}
     described = {
         "table_name": name[2],
         "catalog_name": name[0],
         "namespace": [name[1]],
         "schema_name": name[1],
-        "type": "VIEW" if is_view else "MANAGED",
-        **({"view_text": version.query} if is_view else {"provider": "delta"}),
+        "type": found.kind,
+        **own,
         "columns": list(map(described_field, version.schema)),
         "partition_columns": version.partition_by,
         "comment": version.comment,
         "table_properties": version.properties,
     }
     return {key: value for key, value in described.items() if value}
+
+
+def _view_json(view):
+    parts = (
+        each if re.fullmatch(r"(?a)(?!\d)\w+", each) else quote(each) for each in view.namespace
+    )
+    return {
+        "view_text": view.query,
+        "view_original_text": view.query,
+        "view_catalog_and_namespace": ".".join(parts),
+        "view_query_output_columns": view.own_names,
+    }
 
 
 def show(context, cursor):

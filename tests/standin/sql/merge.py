@@ -39,7 +39,8 @@ def merge(context, cursor):
         metrics = {f"numTargetRows{verb}": count for verb, count in run.counts.items()}
         added = pa.concat_tables(run.added) if run.added else None
         # Databricks commits even when no row changes.
-        table.commit(
+        context.commit(
+            table,
             "MERGE",
             added,
             pa.chunked_array([each for part in run.removed for each in part.chunks], pa.int64()),

@@ -36,7 +36,8 @@ def insert(context, cursor):
         rows = pa.concat_tables(
             compute(context, schema, values, source, by_position=not by_name) for source in sources
         )
-        table.commit(
+        context.commit(
+            table,
             "WRITE",
             rows,
             parameters={"mode": "Overwrite" if overwrites else "Append"},
@@ -99,7 +100,7 @@ def update(context, cursor):
         numbered = schema.append(pa.field(ROW, pa.int64()))
         rows = compute(context, numbered, values | {ROW: f"{quote(alias)}.{ROW}"}, source)
         if len(rows):
-            table.commit("UPDATE", rows, rows[ROW], metrics={"numUpdatedRows": len(rows)})
+            context.commit(table, "UPDATE", rows, rows[ROW], metrics={"numUpdatedRows": len(rows)})
     return counts(num_affected_rows=len(rows))
 
 
@@ -112,7 +113,7 @@ def delete(context, cursor):
         source = _chosen_rows(context, cursor, table, alias)
         gone = context.query(f"SELECT {quote(alias)}.{ROW} FROM {source}")[0]
         if len(gone):
-            table.commit("DELETE", None, gone, metrics={"numDeletedRows": len(gone)})
+            context.commit(table, "DELETE", None, gone, metrics={"numDeletedRows": len(gone)})
     return counts(num_affected_rows=len(gone))
 
 

@@ -1,6 +1,7 @@
 """Statements about a table as a whole."""
 
 import json
+from contextlib import contextmanager
 
 import pyarrow as pa
 
@@ -8,21 +9,52 @@ from lakeway.sql.create_table import read_create_table
 from standin.errors import SqlError
 from standin.metastore import View, full_name, quoted
 from standin.sql.context import counts, read_query
+from standin.sql.locations import require_usable, split_location
 from standin.table import NTZ_FEATURE, Table, has_ntz
 from standin.types import find_field
 
+CREATE_PHRASES = ("CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE")
 
-def create(context, cursor):
-    statement = read_create_table(cursor)
+
+@contextmanager
+def creating(context, statement, url):
+    """The table to commit to, which is listed afterwards, or None if it exists and stays."""
     metastore, name = context.metastore, full_name(statement.name, context.namespace)
+    context.require_right(name)
     siblings = metastore.schema(name).tables
     with metastore.lock(name):
         if name[2] in siblings and not statement.replaces:
-            if statement.may_exist:
-                return None
-            raise already_exists(name)
-        is_new = name[2] not in siblings and not statement.must_exist
-        table = Table(metastore.new_folder("tables")) if is_new else metastore.table(name)
+            if not statement.may_exist:
+                raise already_exists(name)
+            yield None
+            return
+        if url is not None:
+            require_usable(context, name, url := url.rstrip("/"))
+        if name[2] in siblings or statement.must_exist:
+            table = metastore.table(name)
+            _require_replaceable(name, table, url)
+        else:
+            table = Table(metastore.new_folder("tables"))
+            table.url = url
+        yield table
+        siblings[name[2]] = table
+
+
+def _require_replaceable(name, table, url):
+    if table.is_shallow:
+        message = f"The shallow clone {quoted(name)} cannot be replaced. Drop it first."
+        raise SqlError("UC_COMMAND_NOT_SUPPORTED", message)
+    if url not in (None, table.url):
+        message = f"The location of {quoted(name)} is {table.storage_location}, not {url}."
+        raise SqlError("DELTA_TABLE_LOCATION_MISMATCH", message)
+
+
+def create(context, cursor):
+    cursor, url = split_location(cursor)
+    statement = read_create_table(cursor)
+    with creating(context, statement, url) as table:
+        if table is None:
+            return None
         rows = context.query(read_query(cursor)) if statement.has_query else None
         schema = pa.schema(statement.columns) if rows is None else rows.schema
         properties = dict(statement.properties)
@@ -31,7 +63,8 @@ def create(context, cursor):
             properties[NTZ_FEATURE] = "supported"
         partition_by = tuple(find_field(each, schema).name for each in statement.partition_by)
         verb = "CREATE OR REPLACE" if statement.replaces else "CREATE"
-        table.commit(
+        context.commit(
+            table,
             ("REPLACE" if statement.must_exist else verb)
             + (" TABLE" if rows is None else " TABLE AS SELECT"),
             rows,
@@ -46,7 +79,6 @@ def create(context, cursor):
             comment=statement.comment,
             files=(),
         )
-        siblings[name[2]] = table
     # Databricks gives these columns, and no row.
     return None if rows is None else counts(num_affected_rows=0, num_inserted_rows=0).slice(0, 0)
 
@@ -62,12 +94,14 @@ def drop(context, cursor):
     metastore, name = context.metastore, context.name(cursor)
     cursor.accept("PURGE")
     cursor.expect_end()
+    context.require_right(name)
     with metastore.lock(name):
         if may_be_missing and not metastore.find(name):
             return
         if isinstance(metastore.table_or_view(name), View) != wants_view:
             message = f"{quoted(name)} is a {'table' if wants_view else 'view'}."
             raise SqlError("WRONG_COMMAND_FOR_OBJECT_TYPE", message)
+        context.take_effect()
         del metastore.schema(name).tables[name[2]]
 
 
@@ -76,7 +110,9 @@ def truncate(context, cursor):
     name = context.name(cursor)
     cursor.expect_end()
     with context.writing(name) as table:
-        table.commit("TRUNCATE", metrics={"numRemovedFiles": len(table.latest.files)}, files=())
+        context.commit(
+            table, "TRUNCATE", metrics={"numRemovedFiles": len(table.latest.files)}, files=()
+        )
 
 
 def restore(context, cursor):
@@ -89,7 +125,8 @@ def restore(context, cursor):
         now, then = table.latest, context.version_as_of(table, kind, value)
         features = {key: now.properties[key] for key in now.properties if key == NTZ_FEATURE}
         removed, restored = set(now.files) - set(then.files), set(then.files) - set(now.files)
-        table.commit(
+        context.commit(
+            table,
             "RESTORE",
             parameters={"version": None, "timestamp": None, kind.lower(): value.strip("'")},
             metrics={"numRemovedFiles": len(removed), "numRestoredFiles": len(restored)},
@@ -115,11 +152,11 @@ def maintain(context, cursor):
     with context.writing(name) as table:
         if verb == "OPTIMIZE":
             if len(table.latest.files) > 1:
-                table.commit("OPTIMIZE")
+                context.commit(table, "OPTIMIZE")
         elif cursor.accept("RETAIN") and cursor.integer() < 168:
             message = "The retention period is shorter than 168 hours."
             raise SqlError("DELTA_VACUUM_RETENTION_PERIOD_TOO_SHORT", message)
         elif "DRY" not in cursor.rest().upper():
-            table.commit("VACUUM START")
-            table.commit("VACUUM END")
-    return pa.table({"path": [f"s3://managed/{table.id}"]})
+            context.commit(table, "VACUUM START")
+            context.commit(table, "VACUUM END")
+    return pa.table({"path": [table.storage_location]})

@@ -36,6 +36,7 @@ def create(context, cursor):
     require_distinct(listed or own.names)
     if "TEMP" in phrase:
         return
+    context.require_right(name)
     schema = pa.schema(zip(listed or own.names, own.types, strict=True))
     siblings = context.metastore.schema(name).tables
     with context.metastore.lock(name):
@@ -44,6 +45,7 @@ def create(context, cursor):
                 return
             if "REPLACE" not in phrase or not isinstance(old, View):
                 raise already_exists(name)
+        context.take_effect()
         siblings[name[2]] = View(query, context.namespace, schema, own.names, comment, properties)
         if old:
             try:

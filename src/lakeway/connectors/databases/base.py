@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from lakeway.connectors.databases.columns import Column, Oddity, as_type, from_python
 from lakeway.connectors.databases.sessions import opening_statements
+from lakeway.core import interrupts, journal
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, one_line
 from lakeway.formats.base import BLOCK_SIZE
@@ -53,6 +54,7 @@ class Database(ABC):
     def __init__(self, address: Address) -> None:
         self.address = address
         self._opened = ExitStack()
+        self._cursor: Any = None  # the latest
         self._nulled: Counter[tuple[str, str]] = Counter()
         with self.errors(CONNECT_REMEDY):
             self._connection = self._connect()
@@ -90,7 +92,15 @@ class Database(ABC):
         with suppress(*self.driver_errors), closing(self._connection):
             self._opened.close()
 
+    def cancel(self) -> None:
+        """From another thread: end the statement that is running, if the driver has a way."""
+        for each in (self._cursor, self._connection):
+            for way in ("cancel", "interrupt"):
+                with suppress(AttributeError, *self.driver_errors):
+                    getattr(each, way)()
+
     def commit(self) -> None:
+        interrupts.check()
         with self.errors():
             self._connection.commit()
 
@@ -112,14 +122,19 @@ class Database(ABC):
         )
 
     def execute(self, sql: str) -> Any:
+        interrupts.check()
+        journal.sent(sql)
         with self.errors():
-            cursor = self._connection.cursor()
+            self._cursor = cursor = self._new_cursor()
             cursor.execute(sql)
         return cursor
 
     def rows(self, query: str) -> list[Any]:
         with self.errors():
             return list(self.execute(query).fetchall())
+
+    def _new_cursor(self) -> Any:
+        return self._connection.cursor()
 
     def outcome(self, cursor: Any) -> tuple[int, dict[str, Any] | None]:
         """How many rows a script's last statement changed or gave, and the first that it gave."""
@@ -145,8 +160,10 @@ class Database(ABC):
         head = f"INSERT INTO {table} ({', '.join(map(self.dialect.quote, columns))})"
         head = head.replace("%", "%%") if self.placeholder == "%s" else head
         marks = (self.placeholder.format(at + 1) for at in range(len(columns)))
+        interrupts.check()
         with self.errors():
-            self._connection.cursor().executemany(f"{head} VALUES ({', '.join(marks)})", rows)
+            self._cursor = self._new_cursor()
+            self._cursor.executemany(f"{head} VALUES ({', '.join(marks)})", rows)
 
     def select_all(self, table: Table) -> str:
         return f"SELECT * FROM {self.dialect.quote(table.schema, table.name)}"
@@ -221,6 +238,7 @@ class Database(ABC):
         count = 100
         with self.errors():
             while rows := cursor.fetchmany(count):
+                interrupts.check()
                 arrays = list(map(self._convert, zip(*rows, strict=True), columns))
                 size = sum(array.nbytes for array in arrays) + 1
                 count = max(1, min(BLOCK_SIZE * len(rows) // size, _MAX_FETCH // len(arrays)))

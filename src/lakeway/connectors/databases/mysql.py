@@ -1,5 +1,6 @@
 """MySQL and MariaDB."""
 
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -83,6 +84,10 @@ class MySql(Database):
         if unread := self._connection._result:  # The driver would read all the rest of it first.
             unread.unbuffered_active = False
         super().close()
+
+    def cancel(self) -> None:
+        with closing(self._connect()) as other:
+            other.query(f"KILL QUERY {int(self._connection.thread_id())}")
 
     def _message(self, error: Exception) -> str:
         return str(error.args[-1] if error.args else error)

@@ -17,6 +17,7 @@ from lakeway.connectors.databases.base import CONNECT_SECONDS, Database, Fetchin
 from lakeway.connectors.databases.columns import Column
 from lakeway.connectors.databases.sessions import opening_statements
 from lakeway.connectors.databases.urls import with_safe_password
+from lakeway.core import journal
 from lakeway.core.threads import ahead
 from lakeway.sql import dialects
 
@@ -48,6 +49,11 @@ class PostgreSql(Database):
     def close(self) -> None:
         super().close()
         self._for_rows.close()
+
+    def cancel(self) -> None:
+        self._connection.cancel_safe()
+        if self._has_snapshot:
+            self._rows_connection.cancel()
 
     def _message(self, error: Exception) -> str:
         text = re.sub(r"\nLINE \d+:.*\n *\^|\n*Query was:.*", "", str(error), flags=re.DOTALL)
@@ -95,6 +101,7 @@ class PostgreSql(Database):
                 self._run_for_rows("BEGIN", *opening_statements(self.dialect, writes=False))
                 self._has_snapshot = True
             with adbc.AdbcStatement(self._rows_connection) as statement:
+                journal.sent(query)
                 statement.set_sql_query(query)
                 with (
                     pa.RecordBatchReader.from_stream(statement.execute_query()[0]) as reader,

@@ -2,7 +2,9 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
+from weakref import WeakSet
 
 import pyarrow as pa
 
@@ -19,7 +21,19 @@ class Sqlite(Database):
     dialect = dialects.Sqlite()
     driver_errors = (sqlite3.Error, sqlite3.Warning)
 
+    def close(self) -> None:
+        """SQLite keeps its locks as long as a cursor lives, as one may in an error's traceback."""
+        for cursor in list(self._cursors):
+            with suppress(*self.driver_errors):
+                cursor.close()
+        super().close()
+
+    def _new_cursor(self) -> Any:
+        self._cursors.add(cursor := self._connection.cursor())
+        return cursor
+
     def _connect(self) -> Any:
+        self._cursors = WeakSet[sqlite3.Cursor]()
         written = self.address.url.partition("://")[2].removeprefix("/").partition("?")[0]
         path = self.address.project / written
         if not (path.is_file() or (self.address.writes and path.parent.is_dir())):

@@ -28,6 +28,7 @@ from lakeway.connectors.databricks.sign_in import (
     sign_in_error,
 )
 from lakeway.connectors.databricks.transport import Transport, was_never_sent
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError, placed
 from lakeway.core.wording import one_line
 
@@ -93,7 +94,7 @@ class Api:
                 if attempt == ATTEMPTS or isinstance(error, sdk.BadRequest | TimeoutError):
                     cause = sdk_message(error.__cause__ or error)  # type: ignore[arg-type]
                     raise LakewayError(cause, place=self.place) from None
-                time.sleep(backoff(attempt * 2))
+                interrupts.sleep(backoff(attempt * 2))
             except ValueError as error:  # from the token endpoint
                 with placed(self.place):
                     raise sign_in_error(error) from None
@@ -114,7 +115,9 @@ class Api:
                 self._renew_or_fail(config, status, message, next(refusals))
             elif status in _NOT_STARTED and time.monotonic() < deadline:
                 asked = "" if response is None else response.headers.get("Retry-After", "")
-                time.sleep(max(min(int(asked), 60) if asked.isdigit() else 0, backoff(attempt)))
+                interrupts.sleep(
+                    max(min(int(asked), 60) if asked.isdigit() else 0, backoff(attempt))
+                )
             elif 300 <= status < 500 or status in _NOT_STARTED:
                 raise RefusedError(message, place=self.place)
             else:

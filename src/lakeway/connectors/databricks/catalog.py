@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lakeway.connectors.databricks.api import Api
 
 _ROOT = "/api/2.1/unity-catalog"
+_VIEW_NAMESPACE = [f"view.catalogAndNamespace.part.{at}" for at in (0, 1)]
 _TEXT = ("string", "varchar", "char")
 UNKNOWN_TYPE = pa.null()  # such as VARIANT
 
@@ -27,6 +28,9 @@ class TableFacts:
     schema: pa.Schema
     partition_by: Sequence[str]
     properties: Mapping[str, str]
+    kind: str = ""  # such as EXTERNAL, MANAGED_SHALLOW_CLONE or MATERIALIZED_VIEW
+    view_query: str | None = None
+    view_namespace: Sequence[str] = ()  # in which that query's short names are found, if it is told
 
 
 class Catalog(Protocol):
@@ -76,7 +80,10 @@ class RestCatalog:
             _is_view(table),
             pa.schema(field_of(json.loads(each["type_json"])) for each in columns),
             [partitions[index] for index in sorted(partitions)],
-            table.get("properties", {}),
+            properties := table.get("properties", {}),
+            table.get("table_type", ""),
+            table.get("view_definition"),
+            [properties[key] for key in _VIEW_NAMESPACE if key in properties],
         )
 
     def external_locations(self) -> list[str]:

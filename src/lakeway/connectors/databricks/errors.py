@@ -55,7 +55,7 @@ class StoppedError(LakewayError):
 
 
 class StoppedInterrupt(KeyboardInterrupt):
-    """The same, by Ctrl-C."""
+    """The same, by Ctrl-C, a cancel or a timeout."""
 
 
 class UnknownOutcomeError(LakewayError):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol
 
 from lakeway.connectors.databricks.errors import NotFoundError, StatementError
 from lakeway.connectors.databricks.warehouse import Statement, Warehouse
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.sql.literals import literal, without_globs
 
@@ -60,6 +61,7 @@ class VolumeFiles:
             reply = send("GET", _FILES + path, headers=wanted, raw=True)
             with reply["contents"] as pieces:
                 for piece in pieces:
+                    interrupts.check()
                     into.write(piece)
 
         try:

@@ -1,7 +1,6 @@
 """A warehouse behind a DSN, through the installed driver."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -69,15 +68,10 @@ class OdbcWarehouse(Warehouse):
             self._thread.namespace = namespace
 
     def _execute(self, sql: str) -> Any:
-        cursor, started = self._connection().cursor(), time.monotonic()
-
-        def check_time() -> None:
-            if self.timeout and time.monotonic() - started > self.timeout.total_seconds():
-                raise TimeoutError
-
+        cursor, seconds = self._connection().cursor(), self.timeout and self.timeout.total_seconds()
         try:
             with self._errors():
-                interrupts.result(interrupts.start(lambda: cursor.execute(sql)), check_time)
+                interrupts.result(interrupts.start(lambda: cursor.execute(sql)), seconds or None)
         except (KeyboardInterrupt, TimeoutError) as stop:
             with suppress(pyodbc.Error):
                 cursor.cancel()

@@ -1,6 +1,5 @@
 """The rows of a finished statement, from its reply or over its external links."""
 
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ import requests
 
 from lakeway.connectors.databricks.api import ATTEMPTS, REPLY_SECONDS, Api, Json, backoff
 from lakeway.connectors.databricks.cells import from_cells, result_type
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.core.threads import mapped
 from lakeway.core.wording import counted
@@ -74,7 +74,7 @@ class Result:
                     trouble = f"the storage answered {response.status_code}"
                 elif (table := self._decoded(response.content)) is not None:
                     return table
-            time.sleep(backoff(attempt * 2) * bool(attempt))
+            interrupts.sleep(backoff(attempt * 2) * bool(attempt))
         raise LakewayError(
             f"a part of the result cannot be fetched: {trouble}",
             place=self._api.place,

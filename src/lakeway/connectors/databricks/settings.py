@@ -13,8 +13,8 @@ from lakeway.connectors.databricks.addresses import (
 )
 from lakeway.core.durations import Duration
 from lakeway.core.secrets import REFERENCE
-from lakeway.core.settings import Settings, Text, mistake
-from lakeway.sql.names import VOLUME_PATH
+from lakeway.core.settings import Settings, Text, checked_by, mistake
+from lakeway.sql.names import VOLUME_PATH, Namespace
 
 _SIGN_IN = ("host", "token", "client_id", "client_secret", "auth_type", "profile")
 _SYNONYMS = {
@@ -60,6 +60,10 @@ class DatabricksConnection(Settings):
     catalog: Text | None = None
     default_schema: Text | None = Field(None, alias="schema")
     staging: Annotated[str, AfterValidator(_in_a_volume)] | None = None
+    sandbox: Annotated[str, checked_by(Namespace().schema_name)] | None = None
+    """The schema for the clones of debug runs. By default lakeway_sandbox."""
+    sandbox_location: Text | None = None
+    """A folder in an external location, for the clones of external tables."""
     timeout: Duration | None = None
     """For each statement."""
 

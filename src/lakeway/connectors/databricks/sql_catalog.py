@@ -41,6 +41,9 @@ class SqlCatalog:
             pa.schema(map(field_of, table.get("columns", ()))),
             table.get("partition_columns", ()),
             table.get("table_properties", {}),
+            table.get("type", ""),
+            table.get("view_text"),
+            [each for each in table.get("view_catalog_and_namespace", "").split(".") if each],
         )
 
     def external_locations(self) -> list[str]:

@@ -25,7 +25,7 @@ from lakeway.connectors.databricks.settings import DatabricksConnection
 from lakeway.connectors.databricks.warehouse import Statement, Warehouse
 from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError, UsageError
-from lakeway.sql.effects import is_query
+from lakeway.sql.effects import is_query, only_reads
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,8 @@ _INLINE = {"disposition": "INLINE", "format": "JSON_ARRAY"}
 _LINKS = {"disposition": "EXTERNAL_LINKS", "format": "ARROW_STREAM"}
 _UNFINISHED = ("PENDING", "RUNNING")
 # The least that the API takes. Until it replies, there is no id by which to cancel.
-_FIRST_WAIT = "5s"
+_BRIEF_WAIT = "5s"
+_QUIET_SECONDS = 3
 _CANCEL_SECONDS = 30
 _ABOUT_LINKS = re.compile(r"external.links", re.IGNORECASE)
 _TOO_LARGE = re.compile(r"inline.*(limit|exceed)|(limit|exceed).*inline", re.IGNORECASE)
@@ -95,7 +96,8 @@ class RestWarehouse(Warehouse):
 
     def _result(self, statement: Statement, form: Json) -> Result:
         body = {"statement": statement.sql, "warehouse_id": self.id, **form}
-        body |= {"wait_timeout": _FIRST_WAIT, "on_wait_timeout": "CONTINUE"}
+        body["wait_timeout"] = _BRIEF_WAIT if statement.is_brief else "0s"
+        body["on_wait_timeout"] = "CONTINUE"
         if namespace := statement.namespace:
             body["catalog"] = namespace.catalog
             body |= {} if namespace.schema == "default" else {"schema": namespace.schema}
@@ -110,32 +112,36 @@ class RestWarehouse(Warehouse):
         return Result(self._api, reply)
 
     def _finished(self, body: Json) -> Json:
+        interrupts.check(StoppedInterrupt)
         started = time.monotonic()
         submission = interrupts.start(lambda: self._api.post_once(STATEMENTS, body))
         try:
             return self._followed(interrupts.result(submission), started)
         except KeyboardInterrupt:
-            log.warning("Cancelling the statement. Press Ctrl-C again to leave it running")
+            log.warning("Cancelling the statement")
+            # What became of a look at the ledger or at a history does not matter.
+            is_harmless = body["wait_timeout"] == _BRIEF_WAIT and only_reads(body["statement"])
             with suppress(LakewayError, TimeoutError):
-                if _has_no_effect(self._cancelled(submission.result(REPLY_SECONDS))):
+                failure = submission.exception(1 if is_harmless else REPLY_SECONDS)
+                was_never_taken = isinstance(failure, KeyboardInterrupt)
+                if was_never_taken or _has_no_effect(self._cancelled(submission.result())):
                     log.warning("It was cancelled, and changed nothing")
                     raise StoppedInterrupt from None
             raise
 
     def _followed(self, reply: Json, started: float) -> Json:
         is_told = False
-        for attempt in count():
-            if reply["status"]["state"] not in _UNFINISHED:
-                break
-            if self.timeout and time.monotonic() - started > self.timeout.total_seconds():
+        while reply["status"]["state"] in _UNFINISHED:
+            seconds = time.monotonic() - started
+            if self.timeout and seconds > self.timeout.total_seconds():
                 if _has_no_effect(reply := self._cancelled(reply)):
                     cause = f"the statement was cancelled after {self.timeout.total_seconds():g} s"
                     raise StoppedError(cause, remedy="Raise the connection's `timeout`.")
                 break
-            if reply["status"]["state"] == "PENDING" and not is_told:
+            if reply["status"]["state"] == "PENDING" and seconds > _QUIET_SECONDS and not is_told:
                 is_told = True
                 self._tell_why_it_waits()
-            interrupts.sleep(backoff(attempt))
+            interrupts.sleep(min(0.02 + seconds / 5, 5))  # Asking adds a fifth at most.
             reply = self._status(reply)
         return reply
 

@@ -2,7 +2,6 @@
 
 import datetime as dt
 import random
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from lakeway.connectors.databricks.errors import NO_EFFECT, StatementError, UnknownOutcomeError
-from lakeway.core import interrupts
+from lakeway.core import interrupts, journal
 from lakeway.core.errors import LakewayError
 from lakeway.sql.effects import only_reads
 from lakeway.sql.names import Namespace
@@ -29,6 +28,7 @@ class Statement:
     has_few_rows: bool = True  # in its result, most likely
     # Asked after a lost reply: whether running it twice does the same as running it once.
     may_repeat: Callable[[], bool] = lambda: True
+    is_brief: bool = False  # so that its reply is awaited, before which it cannot be cancelled
 
 
 class Warehouse(ABC):
@@ -44,12 +44,14 @@ class Warehouse(ABC):
 
     def rows(self, sql: str) -> list[dict[str, Any]]:
         """Of one of Lakeway's own statements that is safe to repeat."""
-        return list(self.run(Statement(sql)).read_all().to_pylist(maps_as_pydicts="lossy"))
+        result = self.run(Statement(sql, is_brief=True))
+        return list(result.read_all().to_pylist(maps_as_pydicts="lossy"))
 
     def run(self, statement: Statement) -> pa.RecordBatchReader:
         if len(statement.sql.encode()) > MAX_STATEMENT_BYTES:
             cause = f"the statement is larger than Databricks' {MAX_STATEMENT_BYTES >> 20} MB"
             raise LakewayError(cause, remedy="Split it, or load its values from a file.")
+        journal.sent(statement.sql)
         conflicts, losses = count(1), 0
         while True:
             try:
@@ -62,7 +64,7 @@ class Warehouse(ABC):
                     and failure.is_conflict
                     and (number := next(conflicts)) <= _MAX_CONFLICTS
                 ):
-                    time.sleep(random.uniform(0, min(0.05 * 2**number, 5)))
+                    interrupts.sleep(random.uniform(0, min(0.05 * 2**number, 5)))
                 elif not losses or only_reads(statement.sql) or (failure and failure.is_missing):
                     raise
                 elif isinstance(error, KeyboardInterrupt):  # The first try may have worked.
@@ -74,4 +76,4 @@ class Warehouse(ABC):
             except UnknownOutcomeError:
                 if (losses := losses + 1) > _MAX_LOST_REPLIES or not statement.may_repeat():
                     raise
-                time.sleep(0.02 * 2**losses)
+                interrupts.sleep(0.02 * 2**losses)

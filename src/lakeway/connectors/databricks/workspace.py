@@ -14,7 +14,7 @@ from lakeway.connectors.databricks.settings import DatabricksConnection
 from lakeway.connectors.databricks.sql_catalog import SqlCatalog
 from lakeway.connectors.databricks.warehouse import Warehouse
 from lakeway.core.errors import LakewayError, extra, suggest
-from lakeway.sql.names import Namespace, unquote
+from lakeway.sql.names import STATE_SCHEMA, Namespace, TableName, unquote
 
 if TYPE_CHECKING:
     from lakeway.connectors.databricks.api import Api
@@ -24,7 +24,7 @@ class Workspace:
     """Nothing is sent before it is used."""
 
     def __init__(self, name: str, settings: DatabricksConnection) -> None:
-        self.name = name
+        self.name, self.settings = name, settings
         self._api: Api | None = None
         self.warehouse: Warehouse
         self.catalog: Catalog
@@ -44,6 +44,14 @@ class Workspace:
         given = settings.complete
         names = [unquote(given.get("catalog", "main")), unquote(given.get("schema", "default"))]
         self.namespace = Namespace(*Namespace().schema_name(names))
+
+    def own_table(self, catalog: str, name: str) -> TableName:
+        """One that Lakeway keeps about a catalog's tables."""
+        return TableName(catalog, STATE_SCHEMA, name)
+
+    def known_as(self, table: TableName) -> TableName:
+        """To users."""
+        return table
 
     @cached_property
     def _external_locations(self) -> list[str]:

@@ -4,7 +4,6 @@ import datetime as dt
 import logging
 import random
 import ssl
-import time
 from dataclasses import dataclass, field, replace
 from email.utils import parsedate_to_datetime
 from itertools import count
@@ -16,8 +15,10 @@ import truststore
 
 from lakeway.connectors.http.credentials import Credentials
 from lakeway.connectors.settings import HttpConnection
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.core.secrets import redact, redact_record
+from lakeway.core.values import masked
 from lakeway.core.wording import excerpt, one_line
 from lakeway.formats.export import as_text
 from lakeway.formats.json.values import decode, encode
@@ -47,6 +48,14 @@ class Request:
     @property
     def is_repeatable(self) -> bool:
         return not self.is_write or self.method in ("PUT", "DELETE")
+
+    @property
+    def in_full(self) -> str:
+        """All but the connection's credentials, which are added as it is sent."""
+        headers = (f"{name}: {value}" for name, value in masked(self.headers).items())
+        body = [] if self.body is None else [encode(masked(self.body))]
+        query = urlencode(masked(dict(self.url.params)), safe="*${}")
+        return "\n".join([f"{self}{'?' * bool(query)}{query}", *headers, *body])
 
     def following(self, url: str) -> "Request":
         try:
@@ -161,7 +170,9 @@ class HttpClient:
             wait = min(_FIRST_WAIT * 2**attempt, 60) * random.uniform(1, 1.25)
             is_last = attempt >= self._settings.retries
             try:
-                reply = self._send_once(request, is_signed)
+                interrupts.check()
+                sending = interrupts.start(lambda: self._send_once(request, is_signed))
+                reply = interrupts.result(sending)
             except (httpx.HTTPError, UnicodeError) as error:
                 was_sent = not isinstance(error, _NEVER_SENT)
                 trouble = one_line(error) or type(error).__name__
@@ -183,7 +194,7 @@ class HttpClient:
                 wait, trouble = retry_after(reply) or wait, str(status)
             if wait > 2:
                 log.info("%s: %s. Trying again in %.0f s", request, trouble, wait)
-            time.sleep(wait)
+            interrupts.sleep(wait)
         raise AssertionError
 
     def _send_once(self, request: Request, is_signed: bool) -> Reply:

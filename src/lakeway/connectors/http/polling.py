@@ -10,6 +10,7 @@ from urllib.parse import quote
 from lakeway.connectors.http.client import HttpClient, RefusedError, Reply, Request, retry_after
 from lakeway.connectors.http.json_paths import dig, find_one
 from lakeway.connectors.http.settings import Poll
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import one_line
 
@@ -47,7 +48,7 @@ def completed(client: HttpClient, request: Request, poll: Poll | None) -> tuple[
             raise LakewayError(cause, place=str(asking), remedy="Raise poll.timeout.")
         if interval < _PATIENCE <= interval * 1.5:
             log.info("%s: the reply still says %s. %s", request, state or "accepted", _NO_JOB)
-        time.sleep(retry_after(reply) or min(interval, _MAX_INTERVAL))
+        interrupts.sleep(retry_after(reply) or min(interval, _MAX_INTERVAL))
         try:
             reply, interval = client.send(asking), interval * 1.5
         except RefusedError as error:

@@ -84,7 +84,7 @@ def build(
     path = settings.path or ""
     if bound and bound.least is None:
         path = re.sub(r"(?i)(?<=[?&])[^=&]*=@highwatermark(&|$)", "", path).rstrip("?&")
-    url = client.url(str(render_all(bound_in(path), {**scope, **names}, _percent_encoded)))
+    url = client.url(fill_url(bound_in(path), {**scope, **names}))
     for name, value in _pruned(map_strings(settings.params, sql, text)).items():
         for each in value if isinstance(value, list) else [value]:
             url = url.copy_add_param(name, as_text(each))
@@ -92,6 +92,10 @@ def build(
     method = settings.method or ("get" if body is None else "post")
     headers = _pruned({name: text(as_text(value)) for name, value in settings.headers.items()})
     return Request(method.upper(), url, {name: as_text(headers[name]) for name in headers}, body)
+
+
+def fill_url(template: str, scope: Scope) -> str:
+    return str(render_all(template, scope, _percent_encoded))
 
 
 def _in_graphql(value: Any) -> str:

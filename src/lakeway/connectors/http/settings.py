@@ -1,4 +1,4 @@
-"""What a copy says about its requests."""
+"""What an activity says about its requests."""
 
 import datetime as dt
 from typing import Annotated, Any, Literal, Self
@@ -63,13 +63,16 @@ def _switch(value: Any) -> Any:
     return {True: {}, False: None}[value] if isinstance(value, bool) else value
 
 
+MaybePoll = Annotated[Poll | None, BeforeValidator(_switch)]
+
+
 class RequestSettings(Settings):
     path: Text | None = None
     method: Annotated[Literal["get", "post", "put", "patch", "delete"], ANY_CASE] | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     headers: dict[str, Any] = Field(default_factory=dict)
     body: Any = None
-    poll: Annotated[Poll | None, BeforeValidator(_switch)] = Field(default_factory=Poll)
+    poll: MaybePoll = Field(default_factory=Poll)
     """`false` takes every reply as it comes."""
 
     @model_validator(mode="after")
@@ -101,6 +104,8 @@ class ApiSourceSettings(RequestSettings):
     names: list[str] | JsonPath | None = None
     """For records that are arrays: the names of their values, or where a reply has them."""
     paging: Paging | None = None
+    read_only: bool = False
+    """Its POST changes nothing, so a debug run may send it."""
 
 
 REQUEST_KEYS = ("method", "params", "headers", "body", "poll")

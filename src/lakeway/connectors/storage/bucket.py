@@ -14,6 +14,7 @@ from obstore.exceptions import BaseError, PreconditionError
 
 from lakeway.connectors.settings import CLOUD_URL, StorageConnection
 from lakeway.connectors.storage.stores import open_store
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, one_line
 from lakeway.formats.contents import PrivateFile, SourceFile, changed_while_read
@@ -62,6 +63,7 @@ class Bucket:
         options |= {"range": (span.start, span.stop)} if span else {}
         with self._errors(path), open(to, "wb") as file:
             for piece in self._store.get(_key(path), options=options).stream():
+                interrupts.check()
                 file.write(piece)
 
     def names(self, folder: PurePath) -> Iterator[str]:

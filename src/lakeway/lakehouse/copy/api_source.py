@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from uuid import uuid4
 
 from lakeway.connectors.http import requests
@@ -9,6 +10,7 @@ from lakeway.connectors.http.client import HttpClient
 from lakeway.connectors.http.page import PageReader
 from lakeway.connectors.http.pages import Pages
 from lakeway.core.errors import LakewayError
+from lakeway.core.journal import WithheldError
 from lakeway.formats.contents import PrivateFile, SourceFile
 from lakeway.formats.json import Json
 from lakeway.formats.json.values import encode
@@ -33,12 +35,14 @@ class ApiReader(Reader):
         settings, path, before = self.settings, reading.folder / uuid4().hex, None
         bound = requests.Bound(reading.least, settings.watermark_format, reading.is_zoned)
         request = requests.build(self.client, settings, self.site.scope, bound)
+        if self.site.sandbox and request.method != "GET" and not settings.read_only:
+            raise WithheldError(f"{request.in_full}\nIf it only reads, set read_only: true.")
         for _ in range(_MAX_PASSES):
             reader = PageReader(self.client, settings, reading.key, settings.watermark)
             pages = Pages(reader, request, self.binds_watermark and reading.least is not None)
             with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-                for records in pages:
-                    file.writelines(encode(record) + "\n" for record in records)
+                records = islice(chain.from_iterable(pages), self.site.max_rows)
+                file.writelines(encode(record) + "\n" for record in records)
             if reading.replaces_all and not reader.has_found_root:
                 cause = "the reply has no list of records, not even an empty one"
                 raise LakewayError(

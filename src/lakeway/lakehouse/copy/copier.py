@@ -61,6 +61,14 @@ def _copy(site: Site, settings: CopySettings, may_lack_cursor: bool) -> CopyResu
     return result
 
 
+def copy_from(reader: Reader, outlet: Outlet, settings: CopySettings) -> CopyResult:
+    result = CopyResult(outlet.name)
+    _Copier(settings, reader, outlet, result).run()
+    for note in result.notes:
+        log.warning("%s: %s", reader.name, note)
+    return result
+
+
 def _completed(to: Destination, reader: Reader) -> Destination:
     """With what the source implies: the mode, the key and the order."""
     to = to.model_copy(update={"mode": to.mode or ("merge" if reader.settings.changes else None)})
@@ -144,9 +152,7 @@ class _Copier:
             return Batch(outlet.columns, [], 0)
         known = {name.lower() for name in [*outlet.columns.names, *settings.columns]}
         told = {name: type_ for name, type_ in spool.types.items() if name.lower() not in known}
-        stager = _RowStager(
-            outlet, settings.model_copy(update={"columns": told | settings.columns})
-        )
+        stager = RowStager(outlet, settings.model_copy(update={"columns": told | settings.columns}))
         staged = stager.stage(spool.format, spool.files)
         if not staged.loaded:
             raise LakewayError(
@@ -171,6 +177,9 @@ class _Copier:
     def _all_keys(self, reading: Reading) -> Sequence[Path] | None:
         """In the table's own types. None if no deletes are looked for."""
         source = self.reader.settings
+        if self.outlet.site.max_rows and (source.changes or source.deletes):
+            self.result.notes.append("Nothing is deleted in this run, since --rows hides keys")
+            return None
         if source.changes and not self.is_whole:
             self.result.notes.append(
                 "Nothing is deleted in this run, since bad rows hide their keys"
@@ -185,7 +194,7 @@ class _Copier:
         return stager.stage(spool.format, spool.files).paths
 
 
-class _RowStager(Stager):
+class RowStager(Stager):
     def evolution(self, format_: FileFormat) -> Evolution:
         evolution = super().evolution(format_)
         return replace(evolution, widens=evolution.widens or self.outlet.to.merge_schema)

@@ -2,10 +2,13 @@
 
 import datetime as dt
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
+
+import pyarrow as pa
 
 from lakeway.connectors.databases.base import Database, Table
 from lakeway.connectors.databases.catalog import require_table, short_name
@@ -20,6 +23,7 @@ from lakeway.lakehouse.copy.sources import Reader, Reading, Spool
 from lakeway.sql.templates import render_sql
 from lakeway.sql.tokens import split_script
 
+_HAVE_LIMIT = ("postgresql", "mysql", "sqlite", "databricks")
 _VOLATILE = re.compile(
     r"\b(now|rand(om)?|newid|\w*uuid\w*|get(utc)?date|sys\w*date\w*|\w+_timestamp) *\(|'now'"
     r"|\b(current_(date|timestamp)|localtimestamp|sysdate)\b|\{\{ *run\.",
@@ -101,6 +105,8 @@ class QueryReader(Reader):
         if not settings.table:
             with placed("from.query"):
                 query = render_sql(str(settings.query), self.site.scope, database.dialect)
+                if isinstance(database, Database):
+                    self.site.withhold_unless_query(query, database.dialect, self.place)
                 statements = split_script(query, database.dialect.pattern)
             query = statements[0].text if len(statements) == 1 else query
         elif isinstance(database, Database):
@@ -116,10 +122,17 @@ class QueryReader(Reader):
     def _spool(self, query: str, reading: Reading) -> Spool:
         paths: list[Path] = []
         # Where only the values tell a column's type, it may change. Staging settles that.
-        for schema, batches in groupby(
-            self.database.batches(query, reading.as_text), lambda each: each.schema
-        ):
+        for schema, batches in groupby(self._batches(query, reading), lambda each: each.schema):
             written = write_files(reading.folder, schema, batches, reading.sink)
             paths += written or [write_empty_file(reading.folder, schema)]
         files = [PrivateFile.spooled(path, self._label) for path in paths]
         return Spool(Parquet.parse({}), files, self.database.notes)
+
+    def _batches(self, query: str, reading: Reading) -> Iterator[pa.RecordBatch]:
+        dialect, most, count = self.database.dialect, self.site.max_rows, 0
+        if most and dialect.name in _HAVE_LIMIT and dialect.can_nest(query):
+            query = f"SELECT * FROM ({query}\n) q LIMIT {most}"
+        for batch in self.database.batches(query, reading.as_text):
+            yield batch
+            if most and (count := count + len(batch)) >= most:  # Staging cuts the last one short.
+                return

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import REQUEST_KEYS, ApiSourceSettings
+from lakeway.connectors.settings import TARGET_KINDS
 from lakeway.core.durations import parse_duration
 from lakeway.core.settings import (
     ANY_CASE,
@@ -27,12 +28,13 @@ from lakeway.lakehouse.load.settings import FileSettings, RowSettings
 
 # Their templates are filled in once it is known what they are part of.
 LATE_TEMPLATES = ("query", "path", "params", "headers", "body")
+ROW_COUNTS = ("rows", "rows_read", "rows_inserted", "rows_updated", "rows_deleted", "bad_rows")
 SourceKind = Literal["table", "database", "http", "files"]
 
 _KEYS: dict[SourceKind, tuple[str, ...]] = {
     "table": ("table", "query", "deletes"),
     "database": ("table", "query", "tables", "exclude", "parallel", "deletes"),
-    "http": ("path", "root", "names", "paging", "options", *REQUEST_KEYS),
+    "http": ("path", "root", "names", "paging", "options", "read_only", *REQUEST_KEYS),
     "files": ("path", "format", "options", "pattern"),
 }
 
@@ -104,7 +106,7 @@ class Source(Incremental, ApiSourceSettings, FileSettings):
 
     def kind(self, connections: Connections) -> SourceKind:
         connection = connections.kind_of(self.connection, at=("from", "connection"))
-        if connection in ("database", "databricks", "http"):
+        if connection in ("database", "http", *TARGET_KINDS):
             return "http" if connection == "http" else "database"
         return "files" if connection or self.path else "table"
 

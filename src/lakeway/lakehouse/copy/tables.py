@@ -3,7 +3,6 @@
 import logging
 import re
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from lakeway.connectors.databases.catalog import (
     short_name,
     split_table_name,
 )
-from lakeway.core import interrupts
+from lakeway.core import interrupts, threads
 from lakeway.core.errors import (
     LakewayError,
     PartlyDoneError,
@@ -28,14 +27,12 @@ from lakeway.formats.globs import is_glob
 from lakeway.lakehouse.copy.checks import problems
 from lakeway.lakehouse.copy.copier import copy_one
 from lakeway.lakehouse.copy.per_table import for_table
-from lakeway.lakehouse.copy.settings import CopySettings, Source
+from lakeway.lakehouse.copy.settings import ROW_COUNTS, CopySettings, Source
 from lakeway.lakehouse.copy.sources import open_tables
 from lakeway.lakehouse.site import Site
 from lakeway.lakehouse.writes.database import RECEIPTS
 
 log = logging.getLogger(__name__)
-
-_SUMMED = ("rows", "rows_read", "rows_inserted", "rows_updated", "rows_deleted", "bad_rows")
 
 
 class _Job(NamedTuple):
@@ -57,6 +54,7 @@ def _copy_each(site: Site, settings: CopySettings) -> dict[str, Any]:
     _require_own_destinations(each)
 
     def run(table: str) -> dict[str, Any]:
+        interrupts.check()
         entry = jobs[table].entry
         inherits_cursor = "watermark" not in (settings.source.tables or {})[entry]
         try:
@@ -72,9 +70,9 @@ def _copy_each(site: Site, settings: CopySettings) -> dict[str, Any]:
         [site.target.connection, settings.source.connection, settings.to.connection],
     )
     catching = interrupts.catching() if "databricks" in kinds else nullcontext()
-    with catching, ThreadPoolExecutor(settings.source.parallel) as pool:
+    with catching, threads.pool(settings.source.parallel) as pool:
         results = dict(zip(jobs, pool.map(run, jobs), strict=True))
-    output = {key: sum(result.get(key, 0) for result in results.values()) for key in _SUMMED}
+    output = {key: sum(result.get(key, 0) for result in results.values()) for key in ROW_COUNTS}
     output |= {"tables": results, "seconds": round(time.perf_counter() - started, 3)}
     if failed := [
         f"  {table}: {each['error']}" for table, each in results.items() if "error" in each

@@ -22,7 +22,7 @@ from lakeway.lakehouse.copy import cursors, seen
 from lakeway.lakehouse.copy.cursors import CursorReader, parse_value, spell_value
 from lakeway.lakehouse.copy.settings import Incremental
 from lakeway.lakehouse.writes.outlet import Batch
-from lakeway.targets.protocol import Watermark
+from lakeway.targets.protocol import Watermark, local_files
 
 # One row dated years ahead would hide all that follow. This allows for every zone.
 _MAX_AHEAD = dt.timedelta(days=1)
@@ -81,7 +81,7 @@ class Window:
     def new_rows(self, batch: Batch, reader: CursorReader, folder: Path) -> Batch:
         """Without those before the window, and those that an earlier run copied."""
         if not len(self._seen):
-            own = read_all(batch.files, subset(batch.schema, reader.path[:1]))
+            own = batch.read(subset(batch.schema, reader.path[:1]))
             if self.least is None or all(
                 reader.inside(reader.read(each), len(each), self.least).all() for each in own
             ):
@@ -141,7 +141,7 @@ class Window:
 
     def _highest(self, read: Batch, reader: CursorReader) -> Iterator[Any]:
         limit, ahead = dt.datetime.now(dt.UTC).replace(tzinfo=None) + _MAX_AHEAD, 0
-        for rows in read_all(read.files, subset(read.schema, reader.path[:1])):
+        for rows in read_all(local_files(read.files), subset(read.schema, reader.path[:1])):
             if (values := reader.read(rows)) is None:
                 continue
             values = values.filter(reader.inside(values, len(rows), self.least)).drop_null()
@@ -160,7 +160,9 @@ class Window:
         self, floor: Any, read: Batch, reader: CursorReader, identity: Sequence[str]
     ) -> tuple[seen.Hashes, seen.Hashes]:
         with_cursor, without = [], []
-        for rows in read_all(read.files, subset(read.schema, [reader.path[0], *identity])):
+        for rows in read_all(
+            local_files(read.files), subset(read.schema, [reader.path[0], *identity])
+        ):
             values = reader.read(rows)
             is_null = np.ones(len(rows), bool) if values is None else as_mask(values.is_null())
             inside = reader.inside(values, len(rows), floor)

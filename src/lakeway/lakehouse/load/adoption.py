@@ -1,12 +1,12 @@
 """Take Parquet files into a table as they are, where that is valid Delta."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lakeway.core import interrupts, threads
 from lakeway.core.threads import THREADS
 from lakeway.formats.base import file_errors, typed_chunks
 from lakeway.formats.contents import Contents, SourceFile
@@ -37,6 +37,7 @@ class Adoption:
 
     def copy(self, folder: Path, progress: Progress) -> None:
         def copy_one(file: SourceFile) -> tuple[Path, int]:
+            interrupts.check()
             with file_errors(file, file.name):
                 file.fingerprint()
             file.copy_to(path := new_file_path(folder))
@@ -45,7 +46,7 @@ class Adoption:
 
         files = self.files()
         done, total = 0, sum(file.size for file in files)
-        with ThreadPoolExecutor(THREADS) as pool:
+        with threads.pool(THREADS) as pool:
             for file, (path, rows) in zip(files, pool.map(copy_one, files), strict=True):
                 self.paths.append(path)
                 self.rows, done = self.rows + rows, done + file.size

@@ -8,6 +8,7 @@ from pathlib import PurePath
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
+from lakeway.core.journal import WithheldError
 from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat
 from lakeway.lakehouse.load.bad_rows import quarantine
@@ -102,6 +103,11 @@ class Loader:
         if self.validates or not (target.connection and isinstance(outlet, TableOutlet)):
             result.notes += ["native_options have no effect here"] if native else []
             return False
+        sandbox = self.site.sandbox
+        if sandbox and (sandbox.max_rows or any(map(sandbox.holds, todo.files))):
+            return False
+        if sandbox and "badrecordspath" in map(str.lower, native):
+            raise WithheldError(f"load into {outlet.name}, with bad records going to a real path")
         from lakeway.lakehouse import in_place
 
         is_reachable = target is self.site.target and all(

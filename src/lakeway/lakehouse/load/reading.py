@@ -44,28 +44,31 @@ def stage_files(
     progress: Progress,
     *,
     may_adopt: bool,
+    max_rows: int | None = None,
     sink: Sink = LOCAL_SINK,
 ) -> Staged:
     left_out: list[UnreadableFileError] = []
-    for _ in mapped(
-        lambda file: file.fetch(), (f for f in files if isinstance(f, PrivateFile)), _DOWNLOADS
-    ):
+    downloads = [] if max_rows else [file for file in files if isinstance(file, PrivateFile)]
+    for _ in mapped(lambda file: file.fetch(), downloads, _DOWNLOADS):
         pass
     while True:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         converter = new_converter()
         try:
-            adoption = Adoption(converter, files if may_adopt else [])
+            adoption = Adoption(converter, files if may_adopt and not max_rows else [])
             adopted = {file.path for file in adoption.files()}
-            staging = Staging(converter, policy, folder, progress, sink)
+            staging = Staging(converter, policy, folder, progress, sink, max_rows)
             staging.run([file for file in files if file.path not in adopted])
             if len(adoption.files()) < len(adopted):  # Another file widened a column.
                 may_adopt = False
                 continue
             adoption.copy(folder, progress)
             read = staging.files_with_content | adopted
-            loaded = {file.name: _record(file) for file in files if file.path in read}
+            if max_rows and staging.rows == max_rows:  # The rest is not read for a fingerprint.
+                loaded = {file.name: LoadedFile(*file.stamp, "capped") for file in files}
+            else:
+                loaded = {file.name: _record(file) for file in files if file.path in read}
             break
         except UnreadableFileError as error:
             options = converter.format

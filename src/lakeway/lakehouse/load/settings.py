@@ -25,6 +25,8 @@ from lakeway.lakehouse.destination import Destination
 from lakeway.sql.types import parse_type
 from lakeway.targets.protocol import Counts
 
+DeclaredTypes = dict[str, Annotated[str, checked_by(parse_type)]]
+
 
 class FileSettings(Settings):
     """Which files to read, and how."""
@@ -37,7 +39,7 @@ class FileSettings(Settings):
 class RowSettings(Settings):
     """How rows are fitted to their destination."""
 
-    columns: dict[str, Annotated[str, checked_by(parse_type)]] = Field(default_factory=dict)
+    columns: DeclaredTypes = Field(default_factory=dict)
     on_bad_rows: Annotated[Literal["stop", "quarantine"], ANY_CASE] = "stop"
 
 

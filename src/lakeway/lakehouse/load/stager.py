@@ -47,6 +47,7 @@ class Stager:
             folder,
             progress,
             may_adopt=not self.validates,
+            max_rows=self.outlet.site.max_rows,
             sink=LOCAL_SINK if self.validates else self.outlet.sink,
         )
 

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
 
+from lakeway.core import interrupts, threads
 from lakeway.core.threads import THREADS
 from lakeway.core.wording import listing
 from lakeway.formats.base import BLOCK_SIZE, BadRow, Chunk, file_errors
@@ -50,7 +50,9 @@ class Staging:
         folder: Path,
         progress: Progress,
         sink: Sink,
+        max_rows: int | None,
     ) -> None:
+        self._max_rows = max_rows
         self._converter = converter
         self._policy = policy
         self._folder = folder
@@ -80,17 +82,30 @@ class Staging:
     def run(self, files: Sequence[SourceFile]) -> None:
         """Go over the files until all that is staged has the columns' final types."""
         while True:
-            self._pass(batch for batch in self._batches(files) if batch.order not in self._done)
+            batches = self._until_full(self._batches(files))
+            self._pass(batch for batch in batches if batch.order not in self._done)
             self._converter.columns.settle()
             if not self._discard_outdated():
                 return
+
+    def _until_full(self, batches: Iterator[_Batch]) -> Iterator[_Batch]:
+        for batch in batches:
+            yield batch
+            if self._room(batch.order + 1) == 0:
+                return
+
+    def _room(self, order: int) -> int | None:
+        """For the rows of a batch, after all earlier ones."""
+        earlier = (done.rows for at, done in self._done.items() if at < order)
+        return self._max_rows and self._max_rows - sum(earlier)
 
     def _pass(self, batches: Iterator[_Batch]) -> None:
         # The first batch goes alone: it names the columns and suggests their types.
         first = next(batches, None)
         output = self._write(None, self._convert(first)) if first else None
-        with ThreadPoolExecutor(THREADS) as pool:
-            helpers = [pool.submit(self._work, batches, None) for _ in range(THREADS - 1)]
+        with threads.pool(THREADS) as pool:
+            count = 0 if self._max_rows else THREADS - 1
+            helpers = [pool.submit(self._work, batches, None) for _ in range(count)]
             try:
                 self._work(batches, output)
                 for helper in helpers:
@@ -119,7 +134,10 @@ class Staging:
                 output.writer.close()
 
     def _convert(self, batch: _Batch) -> ConvertedBatch:
+        interrupts.check()
         converted = self._converter.convert(batch.order, batch.chunks)
+        if self._max_rows:
+            converted.table = converted.table[: self._room(batch.order)]
         self._done[batch.order] = _Done(
             converted.revision, len(converted.table), converted.bad_rows
         )
@@ -189,6 +207,7 @@ class Staging:
 
     def _chunks(self, file: SourceFile) -> Iterator[Chunk]:
         format_ = self._converter.format
+        file.fetch()
         with file_errors(file, file.name):
             members = format_.contents(file)
         own = [each for each in members if each.extension in format_.extensions]

@@ -26,7 +26,10 @@ def open_outlet(site: Site, to: Destination, *, validates: bool = False) -> Iter
     name, target = outlet.state_table(site, to), site.target
     if site.plan is not None and outlet is TableOutlet and not target.connection:
         cause = "a dry run shows the SQL for Databricks, and a local table takes none"
-        raise UsageError(cause, remedy="Choose an environment with --env, or use --validate.")
+        raise UsageError(
+            cause,
+            remedy="Choose another with --env, or use debug, or load --validate.",
+        )
     plan = [] if validates else site.plan
     size = to.batch_size if to.given("batch_size") else None
     opened = (

@@ -8,16 +8,20 @@ from contextlib import closing
 from dataclasses import replace
 from functools import cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.export import each_row
 from lakeway.lakehouse.writes.external import Announce, ExternalOutlet
-from lakeway.lakehouse.writes.outlet import Batch
-from lakeway.sql.dialects import DATABRICKS
+from lakeway.lakehouse.writes.outlet import Batch, Outlet
+from lakeway.sql.dialects import DATABRICKS, Dialect
 from lakeway.sql.row_statement import MACRO, Row, RowStatement
 from lakeway.sql.templates import render_sql
 from lakeway.sql.tokens import split_script
 from lakeway.targets.protocol import Counts
+
+if TYPE_CHECKING:
+    from lakeway.connectors.http.client import HttpClient, Request
 
 _SAVE_SECONDS = 1.0
 _ROWS = re.compile(r"\{[{%][^}]*(?<![.\w'\"])rows\b")
@@ -27,6 +31,13 @@ def row_groups(batch: Batch, size: int) -> Iterator[list[Row]]:
     rows: Iterator[Row] = each_row(batch.read())
     while group := list(islice(rows, size)):
         yield group
+
+
+def statements_for(outlet: Outlet, batch: Batch, dialect: Dialect) -> Iterator[tuple[str, int]]:
+    """Each with the number of its rows."""
+    statement = RowStatement(str(outlet.to.sql), batch.schema, outlet.site.scope, dialect)
+    for rows in row_groups(batch, outlet.to.batch_size if statement.takes_many_rows else 1):
+        yield statement.fill(rows), len(rows)
 
 
 class _Stepwise(ExternalOutlet):
@@ -41,10 +52,10 @@ class _Stepwise(ExternalOutlet):
                     if batch.state_after and time.monotonic() - saved > _SAVE_SECONDS:
                         self.store(batch.state_after(sent))
                         saved = time.monotonic()
-        except LakewayError as error:
+        except (LakewayError, KeyboardInterrupt) as error:
             if sent and batch.state_after:
                 self.store(batch.state_after(sent))
-            if sent:
+            if sent and isinstance(error, LakewayError):
                 rerun = "the rest" if batch.state_after else "them again"
                 progress = f"{sent:,} of {batch.rows:,} rows were sent, and a rerun sends {rerun}."
                 error.remedy = f"{error.remedy} {progress}".strip()
@@ -59,14 +70,16 @@ class _Stepwise(ExternalOutlet):
 class Statements(_Stepwise):
     name = "a statement"
 
+    def rehearse(self, batch: Batch) -> Counts:
+        return self.send(batch, None)
+
     def steps(self, batch: Batch) -> Generator[int, None, None]:
-        statement = RowStatement(str(self.to.sql), batch.schema, self.site.scope, DATABRICKS)
         site = self.site.on(self.to.connection)
         session = site.target.session(site.namespace)
-        for rows in row_groups(batch, self.to.batch_size if statement.takes_many_rows else 1):
-            for each in split_script(statement.fill(rows)):
+        for script, count in statements_for(self, batch, DATABRICKS):
+            for each in split_script(script):
                 session.execute(each.text).read_all()
-            yield len(rows)
+            yield count
 
 
 class Requests(_Stepwise):
@@ -76,8 +89,20 @@ class Requests(_Stepwise):
     def name(self) -> str:
         return f"{self.to.connection}: {self.to.path or '/'}"
 
+    def rehearse(self, batch: Batch) -> Counts:
+        with self.site.connections.http(str(self.to.connection)) as client:
+            requests = self._requests(client, batch)
+            return self.withhold(batch, "send", lambda: next(requests)[0].in_full)
+
     def steps(self, batch: Batch) -> Generator[int, None, None]:
         from lakeway.connectors.http.polling import completed
+
+        with self.site.connections.http(str(self.to.connection)) as client:
+            for request, count in self._requests(client, batch):
+                completed(client, replace(request, is_write=True), self.to.poll)
+                yield count
+
+    def _requests(self, client: "HttpClient", batch: Batch) -> Iterator[tuple["Request", int]]:
         from lakeway.connectors.http.requests import build
 
         to, scope = self.to, self.site.scope
@@ -89,11 +114,6 @@ class Requests(_Stepwise):
             has_rows = MACRO.search(text) or not takes_many
             return statement(text).fill(rows) if has_rows else render_sql(text, scope)
 
-        with self.site.connections.http(str(to.connection)) as client:
-            for rows in row_groups(batch, to.batch_size if takes_many else 1):
-                names = (
-                    {**scope, "rows": rows} if takes_many else {**rows[0], **scope, "row": rows[0]}
-                )
-                request = build(client, to, names, fill_sql=fill_sql)
-                completed(client, replace(request, is_write=True), to.poll)
-                yield len(rows)
+        for rows in row_groups(batch, to.batch_size if takes_many else 1):
+            names = {**scope, "rows": rows} if takes_many else {**rows[0], **scope, "row": rows[0]}
+            yield build(client, to, names, fill_sql=fill_sql), len(rows)

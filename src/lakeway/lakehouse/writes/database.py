@@ -11,19 +11,22 @@ from lakeway.connectors.databases.base import Database
 from lakeway.connectors.databases.catalog import find_table
 from lakeway.connectors.databases.loading import DatabaseTable
 from lakeway.connectors.databases.scripts import run_script
+from lakeway.core.values import masked
+from lakeway.formats.export import as_text
 from lakeway.formats.parquet_files import subset
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
-from lakeway.lakehouse.writes.batches import row_groups
+from lakeway.lakehouse.writes.batches import row_groups, statements_for
 from lakeway.lakehouse.writes.external import Announce, ExternalOutlet, Receipt
 from lakeway.lakehouse.writes.keyed import require_no_conflict, rules_for
 from lakeway.lakehouse.writes.outlet import Batch
 from lakeway.sql.changes import listed
-from lakeway.sql.row_statement import RowStatement
 from lakeway.targets.local import LocalTarget
+from lakeway.targets.local.folders import Folders
 from lakeway.targets.protocol import Counts, Lookup, conforming
 
 RECEIPTS = "lakeway_deliveries"
+_SHOWN_ROWS = 5
 _RECEIPT_COLUMNS = pa.schema({"destination": pa.string(), "receipt": pa.string()})
 
 
@@ -67,6 +70,12 @@ class DatabaseOutlet(_Transactional):
     def name(self) -> str:
         return f"{self.to.connection}: {self.to.table}"
 
+    def rehearse(self, batch: Batch) -> Counts:
+        def first_rows() -> str:
+            return "\n".join(as_text(masked(row)) for row in next(row_groups(batch, _SHOWN_ROWS)))
+
+        return self.withhold(batch, f"write ({self.to.mode or 'append'})", first_rows)
+
     def apply(self, database: Database, batch: Batch) -> Counts:
         to, batch = self.to, replace(batch, schema=subset(batch.schema, batch.given), absent=())
         key = batch.columns(to.key, "key") if to.is_keyed else []
@@ -86,7 +95,7 @@ class DatabaseOutlet(_Transactional):
         rules = rules_for(self.to, batch, batch.schema)
         lookup = Lookup(batch.files, batch.schema, rules.key, subset(batch.schema, rules.key))
         # The rows are on this machine, whatever the environment's target.
-        engine = LocalTarget(self.write.folder, self.write.folder, self.table.catalog)
+        engine = LocalTarget(Folders(self.write.folder, self.write.folder, self.table.catalog))
         with engine.writing(self.table) as write:
             edit = write.edit(batch.schema, rules)
             match = None if batch.is_known_distinct(rules.key) else edit.match(lookup)
@@ -94,7 +103,7 @@ class DatabaseOutlet(_Transactional):
                 yield from batch.read()
                 return
             for piece in match.pieces:
-                require_no_conflict(edit, rules, piece)
+                require_no_conflict(edit.query, rules, piece)
                 query = f"SELECT {listed(batch.schema.names)} FROM {rules.latest(piece)}"
                 yield from (
                     conforming(rows, batch.schema, self.table) for rows in edit.query(query)
@@ -106,8 +115,14 @@ class DatabaseStatements(_Transactional):
     def name(self) -> str:
         return f"a statement on {self.to.connection}"
 
+    def rehearse(self, batch: Batch) -> Counts:
+        def first_statement() -> str:
+            with self.site.connections.database(str(self.to.connection)) as database:
+                return next(statements_for(self, batch, database.dialect))[0]
+
+        return self.withhold(batch, "send", first_statement)
+
     def apply(self, database: Database, batch: Batch) -> Counts:
-        statement = RowStatement(str(self.to.sql), batch.schema, self.site.scope, database.dialect)
-        for rows in row_groups(batch, self.to.batch_size if statement.takes_many_rows else 1):
-            run_script(database, statement.fill(rows))
+        for script, _ in statements_for(self, batch, database.dialect):
+            run_script(database, script)
         return Counts(inserted=batch.rows)

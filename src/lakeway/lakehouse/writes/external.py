@@ -13,6 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from lakeway.core import journal
 from lakeway.core.wording import counted
 from lakeway.formats.base import FileFormat
 from lakeway.lakehouse.columns.table import Evolution
@@ -82,7 +83,10 @@ class ExternalOutlet(Outlet):
 
         if batch.rows or self.to.mode == "overwrite":
             self.write.claim()
-        counts = self.send(batch, None if state == before else announce)
+        if self.site.sandbox:
+            counts = self.rehearse(batch)
+        else:
+            counts = self.send(batch, None if state == before else announce)
         self.store(state, schema)
         return counts
 
@@ -95,6 +99,16 @@ class ExternalOutlet(Outlet):
     @abstractmethod
     def send(self, batch: Batch, announce: Announce | None) -> Counts:
         """Call `announce` just before the rows take effect, if a receipt can show that they did."""
+
+    @abstractmethod
+    def rehearse(self, batch: Batch) -> Counts:
+        """In a sandbox: send only what stays inside it."""
+
+    def withhold(self, batch: Batch, verb: str, example: Callable[[], str]) -> Counts:
+        if batch.rows or self.to.mode == "overwrite":
+            shown = f", beginning with:\n{example()}" if batch.rows else ""
+            journal.withheld(f"{verb} {counted(batch.rows, 'row')} to {self.name}{shown}")
+        return Counts()
 
     def finish(self, receipt: Receipt) -> bool:
         """Complete an announced delivery if that is possible, and say whether it took place."""

@@ -3,7 +3,7 @@
 import datetime as dt
 import os
 from functools import cached_property
-from pathlib import Path, PurePath
+from pathlib import Path
 from uuid import uuid4
 
 import pyarrow as pa
@@ -12,12 +12,11 @@ from lakeway.core.templates import render_all
 from lakeway.core.threads import mapped
 from lakeway.formats.export import csv_lines, json_lines
 from lakeway.formats.parquet_files import read_batches
-from lakeway.formats.stores import Store
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site, digest
 from lakeway.lakehouse.writes.external import Announce, ExternalOutlet, Receipt
 from lakeway.lakehouse.writes.outlet import Batch
-from lakeway.targets.protocol import Counts
+from lakeway.targets.protocol import Counts, local_files
 
 _EXTENSIONS = {"parquet": "parquet", "csv": "csv", "json": "jsonl", "jsonl": "jsonl"}
 
@@ -33,15 +32,18 @@ class FolderOutlet(ExternalOutlet):
         path = str(render_all(self.to.path or "", self.site.scope))
         return self.site.connections.cloud_url(self.to.connection, path) or path
 
+    def rehearse(self, batch: Batch) -> Counts:
+        return self.send(batch, None)
+
     def send(self, batch: Batch, announce: Announce | None) -> Counts:
         if not batch.rows:
             return Counts()
-        store, folder = self._open(self.name)
+        store, folder = self.site.store(self.name, self.to.connection)
         hidden = folder / self._hidden
         for name in list(store.names(hidden)):  # what a killed run left
             store.delete(hidden / name)
         stem = f"{dt.datetime.now(dt.UTC):%Y%m%dT%H%M%S%f}Z-{uuid4().hex[:12]}"
-        encoded = mapped(lambda path: self._encode(path, batch.schema), batch.files)
+        encoded = mapped(lambda path: self._encode(path, batch.schema), local_files(batch.files))
         names = []
         for number, file in enumerate(encoded):
             names.append(f"{stem}-{number:05}.{_EXTENSIONS[self.to.format]}")
@@ -53,7 +55,7 @@ class FolderOutlet(ExternalOutlet):
         return Counts(inserted=batch.rows)
 
     def finish(self, receipt: Receipt) -> bool:
-        store, folder = self._open(receipt["folder"])
+        store, folder = self.site.store(receipt["folder"], self.to.connection)
         for name in sorted(set(store.names(folder / self._hidden)) & set(receipt["names"])):
             store.rename(folder / self._hidden / name, folder / name)
         return True
@@ -62,12 +64,6 @@ class FolderOutlet(ExternalOutlet):
     def _hidden(self) -> str:
         """COPY INTO passes over such a name."""
         return f"_lakeway_{digest(self.table)}"
-
-    def _open(self, location: str) -> tuple[Store, PurePath]:
-        if not self.site.connections.cloud_url(None, location):
-            return self.site.target.store(location)
-        bucket = self.site.connections.bucket(location, self.to.connection)
-        return bucket, bucket.path_of(location)
 
     def _encode(self, staged: Path, schema: pa.Schema) -> Path:
         if self.to.format == "parquet":

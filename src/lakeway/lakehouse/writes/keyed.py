@@ -1,16 +1,15 @@
 """merge, delete, scd2 and replace_by: choose the rules, and have the target apply them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import counted, excerpt, one_line
 from lakeway.formats.export import as_text
-from lakeway.formats.parquet_files import read_all, subset
+from lakeway.formats.parquet_files import subset
 from lakeway.formats.parquet_writer import FileSeries
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.writes.outlet import Batch
@@ -19,7 +18,16 @@ from lakeway.sql.history import HistoryRules
 from lakeway.sql.names import unquote
 from lakeway.sql.tokens import tokenize
 from lakeway.sql.types import type_name
-from lakeway.targets.protocol import UNKNOWN, Change, Counts, Edit, Lookup, TableWrite, type_source
+from lakeway.targets.protocol import (
+    UNKNOWN,
+    Change,
+    Counts,
+    Lookup,
+    Staged,
+    TableWrite,
+    local_files,
+    type_source,
+)
 
 
 class KeyedWrite:
@@ -35,7 +43,7 @@ class KeyedWrite:
         self._rules = rules_for(to, batch, schema, hints)
         self._edit = write.edit(schema, self._rules)
         self._keys = subset(schema, self._rules.key)
-        self._as_they_are: Sequence[Path] = ()  # staged files that need no editing
+        self._as_they_are: Staged = ()  # staged files that need no editing
 
     def run(self, change: Change, is_news: bool) -> Counts:
         batch = self._batch
@@ -83,7 +91,7 @@ class KeyedWrite:
     def _check(self, piece: Relations) -> None:
         """One query in all, since the search for a conflict evaluates delete_when too."""
         try:
-            require_no_conflict(self._edit, self._rules, piece)
+            require_no_conflict(self._edit.query, self._rules, piece)
         except LakewayError:
             self._try_condition(piece)
             raise
@@ -104,7 +112,10 @@ class KeyedWrite:
 
     def _remove_vanished(self, all_keys: Sequence[Path]) -> None:
         rules, edit = self._rules, self._edit
-        present, stored = [*all_keys, *self._batch.files], subset(rules.schema, rules.presence)
+        present, stored = (
+            [*all_keys, *local_files(self._batch.files)],
+            subset(rules.schema, rules.presence),
+        )
         vanished, total = FileSeries(self._write.folder, self._keys), 0
         for piece in edit.match(Lookup(present, self._keys, rules.key, stored, (), True)).pieces:
             stored_rows = edit.query(f"SELECT count(*) FROM {rules.live(piece)}")
@@ -127,15 +138,10 @@ class KeyedWrite:
         """Delta stores an empty partition value as NULL, so the row would never be found again."""
         table = self._write.table
         for name in change.partition_by or (table.partition_by if table else ()):
-            if name in self._keys.names and self._keys.field(name).type == pa.string():
-                values = read_all(self._batch.files, subset(self._keys, [name]))
-                if any(pc.any(pc.equal(batch[0], "")).as_py() for batch in values):
-                    cause = (
-                        f"{name} is empty text in a row, which a partition cannot tell from NULL"
-                    )
-                    raise LakewayError(
-                        cause, remedy="Make it NULL, or partition by another column."
-                    )
+            is_text = name in self._keys.names and self._keys.field(name).type == pa.string()
+            if is_text and self._batch.has_empty_text(name):
+                cause = f"{name} is empty text in a row, which a partition cannot tell from NULL"
+                raise LakewayError(cause, remedy="Make it NULL, or partition by another column.")
 
 
 def rules_for(
@@ -178,10 +184,12 @@ def _condition(to: Destination, batch: Batch) -> str | None:
     return text
 
 
-def require_no_conflict(edit: Edit, rules: MergeRules, piece: Relations) -> None:
+def require_no_conflict(
+    ask: Callable[[str], pa.RecordBatchReader], rules: MergeRules, piece: Relations
+) -> None:
     if not piece.has_repeats:
         return
-    for row in edit.query(rules.conflict(piece)).read_all().to_pylist():
+    for row in ask(rules.conflict(piece)).read_all().to_pylist():
         values = (
             f"{name} = {excerpt(value) if isinstance(value, str) else as_text(value, 'NULL')}"
             for name, value in zip(rules.key, row.values(), strict=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from lakeway.core.errors import LakewayError
 from lakeway.formats.base import FileFormat
@@ -14,9 +15,9 @@ from lakeway.formats.parquet_writer import LOCAL_SINK, Sink
 from lakeway.lakehouse.columns.table import Evolution
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
-from lakeway.sql.names import TableName, find_column
+from lakeway.sql.names import TableName, find_column, quote
 from lakeway.sql.writing import FileRows
-from lakeway.targets.protocol import Counts, TableState, TableWrite
+from lakeway.targets.protocol import Counts, Held, Staged, TableState, TableWrite
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Batch:
     """Staged rows, and what their source knows about them."""
 
     schema: pa.Schema
-    files: Sequence[Path]
+    files: Staged
     rows: int
     absent: Sequence[str] = ()  # the table's columns that the source does not have
     bookkeeping: Sequence[str] = ()  # Such a column's value changing is no change to a row.
@@ -44,12 +45,24 @@ class Batch:
     def given(self) -> list[str]:
         return [name for name in self.schema.names if name not in self.absent]
 
-    def read(self) -> Iterator[pa.RecordBatch]:
-        return read_all(self.files, self.schema)
+    def read(self, schema: pa.Schema | None = None) -> Iterator[pa.RecordBatch]:
+        schema = self.schema if schema is None else schema
+        if isinstance(self.files, Held):
+            return (each for each in self.files.ask(f"SELECT * FROM {self.files.as_rows(schema)}"))
+        return read_all(self.files, schema)
 
     def has_null(self, columns: Sequence[str]) -> bool:
-        batches = read_all(self.files, subset(self.schema, columns)) if columns else ()
+        if columns and isinstance(self.files, Held):
+            condition = " OR ".join(f"{quote(name)} IS NULL" for name in columns)
+            return self.files.has(condition, self.schema)
+        batches = self.read(subset(self.schema, columns)) if columns else ()
         return any(column.null_count for batch in batches for column in batch.columns)
+
+    def has_empty_text(self, column: str) -> bool:
+        if isinstance(self.files, Held):
+            return self.files.has(f"{quote(column)} = ''", self.schema)
+        batches = self.read(subset(self.schema, [column]))
+        return any(pc.any(pc.equal(batch[0], "")).as_py() for batch in batches)
 
     def is_known_distinct(self, key: Sequence[str]) -> bool:
         return self.has_distinct_keys and not self.has_null(key)

@@ -11,14 +11,13 @@ from lakeway.core.wording import listing
 from lakeway.formats.base import FileFormat
 from lakeway.formats.cells.arrays import matches
 from lakeway.formats.cells.parse import is_number
-from lakeway.formats.parquet_files import read_all
 from lakeway.formats.parquet_writer import Sink
 from lakeway.lakehouse.columns.table import Evolution
 from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.site import Site
-from lakeway.lakehouse.writes.keyed import KeyedWrite
+from lakeway.lakehouse.writes.keyed import KeyedWrite, rules_for
 from lakeway.lakehouse.writes.outlet import Batch, Outlet
-from lakeway.sql.changes import RESERVED
+from lakeway.sql.changes import RESERVED, MergeRules
 from lakeway.sql.history import HISTORY_COLUMNS, IS_CURRENT, VALID_FROM, VALID_TO
 from lakeway.sql.names import TableName, find_column, unquote
 from lakeway.sql.tokens import tokenize
@@ -58,7 +57,7 @@ class TableOutlet(Outlet):
 
     def check(self, batch: Batch) -> None:
         super().check(batch)
-        self._partitioning(self._schema(batch))
+        self._partitioning(self.schema_after(batch))
         given = set(map(str.lower, batch.given))
         is_history = set(HISTORY_COLUMNS) <= set(map(str.lower, self._stored.names)) - given
         if is_history and self.to.mode not in ("scd2", "overwrite"):
@@ -76,7 +75,7 @@ class TableOutlet(Outlet):
             )
 
     def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
-        schema, overwrites = self._schema(batch), self.to.mode == "overwrite"
+        schema, overwrites = self.schema_after(batch), self.to.mode == "overwrite"
         change = Change(operation, schema, (), overwrites, self._partitioning(schema), state)
         change = replace(change, absent=batch.absent)
         if batch.in_place:
@@ -85,12 +84,18 @@ class TableOutlet(Outlet):
         is_news = state != self.write.state() or not schema.equals(
             self._stored, check_metadata=True
         )
+        if self.to.key and self.site.sandbox:
+            key = [*self.to.key, *[VALID_FROM] * (self.to.mode == "scd2")]
+            self.site.sandbox.hints.note(self.site.target.connection, self.table, key=key)
         if self.to.is_keyed or self.to.replace_by:
             return KeyedWrite(self.write, self.to, batch, schema, self._hints).run(change, is_news)
         counts = Counts(batch.rows, deleted=self.write.row_count() if overwrites else 0)
         if is_news or counts != Counts():
             self.write.commit(replace(change, files=batch.files))
         return counts
+
+    def rules(self, batch: Batch) -> MergeRules:
+        return rules_for(self.to, batch, self.schema_after(batch), self._hints)
 
     @cached_property
     def _stored(self) -> pa.Schema:
@@ -114,7 +119,7 @@ class TableOutlet(Outlet):
         stored = {*map(str.lower, self._stored.names), *self._deciding}
         return self._hints - stored if self._stored.names else frozenset()
 
-    def _schema(self, batch: Batch) -> pa.Schema:
+    def schema_after(self, batch: Batch) -> pa.Schema:
         """The table's, after this batch."""
         if self.to.mode == "delete" or not self.to.is_keyed:
             return self._stored if self.to.is_keyed else batch.schema
@@ -136,7 +141,7 @@ class TableOutlet(Outlet):
         for name in batch.columns(self.to.order_by, "order_by")[:1]:
             time = batch.schema.field(name)
             if lacking and time.type == pa.string():
-                time = time.with_type(_type_of_text(read_all(batch.files, pa.schema([time]))))
+                time = time.with_type(_type_of_text(batch.read(pa.schema([time]))))
         if lacking and type_source(time) == UNKNOWN:
             cause = f"{time.name} has no values yet, so it cannot time the versions"
             raise LakewayError(cause, remedy="Declare its type under `columns`.")

@@ -9,16 +9,15 @@ import pyarrow.compute as pc
 
 from lakeway.formats.parquet_files import count_rows, read_all, subset
 from lakeway.sql import writing
-from lakeway.sql.changes import ROW, MergeRules, Relations, listed
-from lakeway.sql.evolution import conformed
+from lakeway.sql.changes import MergeRules, Relations, listed
 from lakeway.sql.history import HistoryRules
 from lakeway.sql.literals import literal
-from lakeway.sql.names import STATE_SCHEMA, TableName, quote
+from lakeway.sql.names import TableName, quote
 from lakeway.sql.types import cast
 from lakeway.targets.databricks.definition import additions, creation
 from lakeway.targets.databricks.pending import Pending
 from lakeway.targets.databricks.staging import VolumeStaging, label
-from lakeway.targets.protocol import Change, Counts, Lookup, Match
+from lakeway.targets.protocol import Change, Counts, Held, Lookup, Match
 
 if TYPE_CHECKING:
     from lakeway.targets.databricks.write import DatabricksWrite
@@ -55,7 +54,7 @@ class DatabricksEdit:
 
         def pieces() -> Iterator[Relations]:
             """Nothing is staged unless they are asked for."""
-            batch = self._write.staging.rows(lookup.files, lookup.schema)
+            batch = self._write.rows_of(lookup.files, lookup.schema)
             stored, deleted = self._stored(lookup.stored, bounds), self._deleted(lookup)
             yield Relations(batch, stored, deleted, has_repeats)
 
@@ -70,7 +69,7 @@ class DatabricksEdit:
 
     def remember_deleted(self, keys: str, schema: pa.Schema) -> None:
         """Each row has a number, and counts once the state has reached that."""
-        table, reached = self._tombstone_table(schema.names)
+        name, table, reached = self._tombstone_table(schema.names)
         # Whole numbers may widen later.
         wide = [(f.name, pa.int64() if pa.types.is_integer(f.type) else f.type) for f in schema]
         columns = pa.schema([*wide, (_REVISION, pa.int64())])
@@ -82,17 +81,18 @@ class DatabricksEdit:
             f"WHEN NOT MATCHED THEN INSERT ({listed(columns.names)}) VALUES ({values})\n"
             f"WHEN NOT MATCHED BY SOURCE AND t.{_REVISION} > {reached} THEN DELETE"
         )
-        others = (each for each in self._tombstones if not each.startswith(f"{table.table}@"))
-        self._tombstones = (*others, f"{table.table}@{reached + 1}")
+        others = (each for each in self._tombstones if not each.startswith(f"{name}@"))
+        self._tombstones = (*others, f"{name}@{reached + 1}")
 
     def commit(self, change: Change) -> Counts:
         write, rules = self._write, self._rules
         change = replace(
             change, state=replace(change.state or write.state(), tombstones=self._tombstones)
         )
-        if not self._changes and (isinstance(write.staging, VolumeStaging) or not change.files):
+        is_copied = isinstance(write.staging, VolumeStaging) and not isinstance(change.files, Held)
+        if not self._changes and (is_copied or not change.files):
             return write.commit(change)
-        added = write.staging.rows(change.files, rules.schema) if change.files else None
+        added = write.rows_of(change.files, rules.schema) if change.files else None
         if not self._changes:  # The table is empty.
             statement = writing.insert_missing(write.name, rules.written, str(added), rules.key)
             return write.carry_out(change, Pending(statement, "MERGE"), adds=True)
@@ -104,35 +104,31 @@ class DatabricksEdit:
         return write.carry_out(change, pending, adds=not self._evolves)
 
     def _stored(self, wanted: pa.Schema, bounds: str | None) -> str:
-        def value(name: str) -> str:
-            type_ = self._schema.field(name).type
-            if name not in self._stored_columns.names:
-                return cast("NULL", type_)
-            own = self._stored_columns.field(name).type
-            return conformed(quote(name), own, type_) if own.num_fields else quote(name)
-
-        identity = ", ".join(f"{literal(name)}, {value(name)}" for name in self._rules.identity)
-        columns = ", ".join(f"{value(name)} AS {quote(name)}" for name in wanted.names)
         rows = f"{self._write.name.sql} AS t" + (f" WHERE {bounds}" if bounds else "")
-        return f"(SELECT {columns}, named_struct({identity}) AS {ROW} FROM {rows})"
+        return writing.stored(
+            rows, self._stored_columns, self._schema, wanted.names, self._rules.identity
+        )
 
     def _deleted(self, lookup: Lookup) -> str | None:
         columns = subset(lookup.schema, lookup.deleted)
-        table, reached = self._tombstone_table(columns.names)
+        _, table, reached = self._tombstone_table(columns.names)
         typed = ", ".join(f"{cast(quote(f.name), f.type)} AS {quote(f.name)}" for f in columns)
         return (
             f"(SELECT {typed} FROM {table.sql} WHERE {_REVISION} <= {reached})" if reached else None
         )
 
-    def _tombstone_table(self, columns: Sequence[str]) -> tuple[TableName, int]:
+    def _tombstone_table(self, columns: Sequence[str]) -> tuple[str, TableName, int]:
         """Those written under another key or order_by say nothing about this one."""
-        name = f"deleted_{label(self._write.name, *sorted(columns))}"
+        workspace, own = self._write.workspace, self._write.name
+        name = f"deleted_{label(workspace.known_as(own), *sorted(columns))}"
         reached = dict(each.split("@") for each in self._write.state().tombstones).get(name, 0)
-        return TableName(self._write.name.catalog, STATE_SCHEMA, name), int(reached)
+        return name, workspace.own_table(own.catalog, name), int(reached)
 
 
 def _keys(lookup: Lookup) -> pa.Table | None:
     """Where they are few, and Arrow compares them as SQL does."""
+    if isinstance(lookup.files, Held):
+        return None
     schema = subset(lookup.schema, lookup.key)
     is_many = count_rows(lookup.files) > _MAX_KEYS_IN_MEMORY
     if is_many or lookup.wants_all_rows or any(map(pa.types.is_floating, schema.types)):

@@ -13,7 +13,7 @@ from lakeway.connectors.databricks.errors import StatementError
 from lakeway.connectors.databricks.workspace import Workspace
 from lakeway.core.errors import LakewayError, placed
 from lakeway.sql.literals import literal
-from lakeway.sql.names import TableName, ledger_name
+from lakeway.sql.names import LEDGER, TableName
 from lakeway.sql.writing import options
 from lakeway.targets.databricks.definition import create
 from lakeway.targets.manifest import Manifest, from_json, to_json
@@ -60,7 +60,7 @@ class Ledger:
     def __init__(self, workspace: Workspace, table: TableName) -> None:
         self._workspace = workspace
         self._table = table
-        self._name = ledger_name(table.catalog)
+        self._name = workspace.own_table(table.catalog, LEDGER)
         self._own = f"table_name = {literal(str(table))}"
 
     def read(self) -> list[Entry]:

@@ -42,8 +42,14 @@ def is_same_table(one: str, other: str) -> bool:
 
 
 def recall(
-    warehouse: Warehouse, ledger: Ledger, entries: Sequence[Entry], table: TableName, table_id: str
+    warehouse: Warehouse,
+    ledger: Ledger,
+    entries: Sequence[Entry],
+    table: TableName,
+    table_id: str,
+    as_of: int | None = None,
 ) -> Recalled:
+    """`as_of` gives the state that restoring that version would."""
     chain = _chain(entries)
     chain = chain if chain and is_same_table(chain[0].table_id, table_id) else []
     commits = _commits_since(warehouse, table, chain)
@@ -59,6 +65,8 @@ def recall(
         return Recalled(version=version)
     last, state = chain[0].content, state_of([each.content for each in chain])
     later = [each for each in commits if each.version > chain[0].table_version]
+    if as_of is not None and as_of < version:
+        later.append(Commit(version + 1, commits[-1].time, "RESTORE", {"version": str(as_of)}, {}))
     is_as_read = last["is_as_read"] and not any(each.changes_rows for each in later)
     first_revision = last["first_revision"] if is_own else last_revision(entries) + 1
     forgotten, emptied_by = set(last["forgotten"]) | state.files.keys(), None
@@ -100,10 +108,10 @@ def _chain(entries: Sequence[Entry]) -> list[Entry]:
 def _restored_version(restore: Commit, commits: Sequence[Commit]) -> int:
     if str(version := restore.parameters.get("version")).isdigit():
         return int(str(version))
-    time = _in_utc(dt.datetime.fromisoformat(str(restore.parameters["timestamp"])))
+    time = in_utc(dt.datetime.fromisoformat(str(restore.parameters["timestamp"])))
     earlier = (each for each in commits if each.version < restore.version)
-    return max((each.version for each in earlier if _in_utc(each.time) <= time), default=0)
+    return max((each.version for each in earlier if in_utc(each.time) <= time), default=0)
 
 
-def _in_utc(time: dt.datetime) -> dt.datetime:
+def in_utc(time: dt.datetime) -> dt.datetime:
     return time if time.tzinfo else time.replace(tzinfo=dt.UTC)

@@ -21,7 +21,6 @@ _TEMPORARY_VIEW = [
     for temporary in ("TEMP", "TEMPORARY")
 ]
 _VANISHING = ("SET", "RESET", "DECLARE", "CREATE TEMPORARY", "CREATE OR REPLACE TEMPORARY")
-_TAKE_A_WITH_CLAUSE = ("INSERT", "MERGE", "UPDATE", "DELETE", "WITH")
 
 
 class DatabricksSession:
@@ -48,9 +47,15 @@ class DatabricksSession:
             return self._run(self._with_views(sql))
         return pa.table({}).to_reader()
 
+    def _schemas(self, catalog: str) -> list[str]:
+        return self._workspace.schemas(catalog)
+
     def _run(self, sql: str) -> pa.RecordBatchReader:
+        return self._send(sql, self.namespace)
+
+    def _send(self, sql: str, namespace: Namespace) -> pa.RecordBatchReader:
         statement = Statement(
-            sql, self.namespace, effects.has_few_rows(sql), cache(lambda: self._may_repeat(sql))
+            sql, namespace, effects.has_few_rows(sql), cache(lambda: self._may_repeat(sql))
         )
         result = self._workspace.warehouse.run(statement)
         if "num_affected_rows" in result.schema.names and (name := effects.created_table(sql)):
@@ -83,12 +88,12 @@ class DatabricksSession:
     def _use(self, cursor: Cursor, *, is_catalog: bool) -> None:
         if is_catalog or cursor.accept("CATALOG"):
             catalog = self.namespace.catalog_name([cursor.text()])
-            self._workspace.schemas(catalog)
+            self._schemas(catalog)
             namespace = Namespace(catalog)
         else:
             cursor.accept("SCHEMA", "DATABASE")
             schema = self.namespace.schema_name(cursor.name())
-            if schema.schema not in (schemas := self._workspace.schemas(schema.catalog)):
+            if schema.schema not in (schemas := self._schemas(schema.catalog)):
                 remedy = suggest(schema.schema, schemas)
                 raise LakewayError(f"there is no schema {schema}", remedy=remedy)
             namespace = Namespace(*schema)
@@ -120,11 +125,11 @@ class DatabricksSession:
         cursor = Cursor(sql)
         if cursor.accept("DESCRIBE TABLE", "DESCRIBE", "DESC") and self._is_view(cursor):
             return f"DESCRIBE QUERY {self._with_views(f'SELECT * FROM {cursor.rest()}')}"
-        if cursor.sees("CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE"):
+        if cursor.sees(*effects.CREATE_TABLE):
             cursor.until("AS")
         cursor.accept("AS", "EXPLAIN", "QUERY")
         head, rest = sql[: cursor.token.start], sql[cursor.token.start :]
-        if not (effects.is_query(rest) or cursor.sees(*_TAKE_A_WITH_CLAUSE)):
+        if not (effects.is_query(rest) or cursor.sees(*effects.ROW_CHANGES)):
             return sql
         if own := cursor.accept("WITH RECURSIVE", "WITH"):
             return f"{head}{own} {', '.join(views)}, {cursor.rest()}"

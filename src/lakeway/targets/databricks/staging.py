@@ -5,7 +5,7 @@ import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -17,7 +17,7 @@ from lakeway.connectors.databricks.errors import NotFoundError
 from lakeway.connectors.databricks.files import MAX_UPLOAD_BYTES, VolumeFiles
 from lakeway.connectors.databricks.warehouse import MAX_STATEMENT_BYTES
 from lakeway.connectors.databricks.workspace import Workspace
-from lakeway.core import interrupts
+from lakeway.core import interrupts, threads
 from lakeway.core.errors import LakewayError
 from lakeway.core.threads import mapped
 from lakeway.formats.export import each_row
@@ -26,7 +26,7 @@ from lakeway.formats.parquet_writer import write_files
 from lakeway.sql import writing
 from lakeway.sql.dialects import DATABRICKS
 from lakeway.sql.literals import literal
-from lakeway.sql.names import STATE_SCHEMA, TableName, quote
+from lakeway.sql.names import TableName, quote
 from lakeway.sql.types import cast, type_name
 from lakeway.targets.databricks.definition import create, creation
 from lakeway.targets.databricks.pending import Pending
@@ -102,7 +102,7 @@ class VolumeStaging(Staging):
         self._root = f"{root}/{label(table)}"
         self._folder = f"{self._root}/{self._name}"
         self._local = local
-        self._pool = ThreadPoolExecutor(_UPLOADS)
+        self._pool = threads.pool(_UPLOADS)
         self._uploads: dict[int, tuple[str, Future[None]]] = {}  # by inode, which links share
 
     def offer(self, file: Path) -> None:
@@ -180,13 +180,16 @@ class TableStaging(Staging):
         self._catalog = workspace.catalog
         self._send = send
         self._batch_size = batch_size or DEFAULT_BATCH_SIZE
-        self._prefix = f"staged_{label(table)}_"
-        self._schema = TableName(table.catalog, STATE_SCHEMA, "").parent
+        start = workspace.own_table(table.catalog, f"staged_{label(table)}_")
+        self._schema, self._prefix = start.parent, start.table
         self._count = 0
 
-    def rows(self, files: Sequence[Path], schema: pa.Schema) -> str:
+    def new_table(self) -> TableName:
         self.is_used, self._count = True, self._count + 1
-        name = TableName(*self._schema, f"{self._prefix}{self._name}_{self._count}")
+        return TableName(*self._schema, f"{self._prefix}{self._name}_{self._count}")
+
+    def rows(self, files: Sequence[Path], schema: pa.Schema) -> str:
+        name = self.new_table()
         columns = pa.schema([(_ROW_NUMBER, pa.int64()), *((f.name, f.type) for f in schema)])
         create(self._send, name, creation(name, columns))
         aliases = [f"c{at}" for at in range(len(columns))]

@@ -1,31 +1,42 @@
 """The Databricks target."""
 
+import datetime as dt
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path, PurePath, PurePosixPath
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from lakeway.connectors.databricks.errors import DeniedError, NotFoundError
 from lakeway.connectors.databricks.files import WarehouseFiles, no_volume
 from lakeway.connectors.databricks.tree import WorkspaceTree
 from lakeway.connectors.databricks.volume_store import VolumeStore
+from lakeway.connectors.databricks.warehouse import Statement
 from lakeway.connectors.databricks.workspace import Workspace
 from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError, suggest
 from lakeway.formats.stores import LocalStore, Store
 from lakeway.formats.trees import LocalTree, ProjectPaths, Tree
+from lakeway.sql.effects import has_few_rows
 from lakeway.sql.names import VOLUME_PATH, Namespace, SchemaName, TableName, ledger_name
+from lakeway.targets import holding
+from lakeway.targets.databricks.definition import create
 from lakeway.targets.databricks.lease import is_live
 from lakeway.targets.databricks.ledger import Entry, Ledger, last_revision
 from lakeway.targets.databricks.session import DatabricksSession
+from lakeway.targets.databricks.staging import Staging, TableStaging, VolumeStaging
 from lakeway.targets.databricks.write import DatabricksWrite
-from lakeway.targets.protocol import Kind, OvertakenError, Session, TableWrite
+from lakeway.targets.protocol import Held, Kind, OvertakenError, SandboxTarget, Session, TableWrite
 
 log = logging.getLogger(__name__)
+
+S = TypeVar("S", bound=Staging)
+_FLOWS = "default.flows"  # as if it were the table for which their rows are staged
 
 
 class DatabricksTarget:
@@ -40,7 +51,9 @@ class DatabricksTarget:
         return DatabricksSession(self._workspace, namespace)
 
     @contextmanager
-    def writing(self, table: TableName, *, batch_size: int | None = None) -> Iterator[TableWrite]:
+    def writing(
+        self, table: TableName, *, batch_size: int | None = None
+    ) -> Iterator[DatabricksWrite]:
         """The table is reserved only once there is something to write."""
         ledger = Ledger(self._workspace, table)
         with interrupts.catching():
@@ -68,6 +81,33 @@ class DatabricksTarget:
     ) -> AbstractContextManager[TableWrite]:
         entries = Ledger(self._workspace, table).read()
         return self._opened(table, entries, plan=[] if plan is None else plan)
+
+    @contextmanager
+    def holding(self, query: str, schema: pa.Schema, namespace: Namespace) -> Iterator[Held]:
+        def ask(sql: str) -> pa.RecordBatchReader:
+            return self._workspace.warehouse.run(Statement(sql, namespace, has_few_rows(sql)))
+
+        with _for_a_while(self._table_staging(namespace)) as staging:
+            table = staging.new_table()
+            create(lambda sql: ask(sql).read_all(), table, holding.creation(table, query, schema))
+            yield holding.held_in(table, schema, ask)
+
+    @contextmanager
+    def receiving(
+        self, files: Sequence[Path], schema: pa.Schema, namespace: Namespace
+    ) -> Iterator[str]:
+        workspace = self._workspace
+        with TemporaryDirectory(dir=files[0].parent if files else None) as folder:
+            staging: Staging = self._table_staging(namespace)
+            if workspace.staging:
+                place = (workspace.volumes, workspace.staging, Path(folder))
+                staging = VolumeStaging(namespace.table_name(_FLOWS), holding.hour(), *place)
+            with _for_a_while(staging):
+                yield staging.rows(files, schema)
+
+    def _table_staging(self, namespace: Namespace) -> TableStaging:
+        name, send = namespace.table_name(_FLOWS), self._workspace.warehouse.rows
+        return TableStaging(name, holding.hour(), self._workspace, send, None)
 
     def locate(self, path: str, downloads: Path) -> tuple[Tree, PurePath]:
         if not (volume := _volume_in(path)):
@@ -128,6 +168,13 @@ class DatabricksTarget:
             names = (row["table_name"].split(".") for row in self._workspace.warehouse.rows(query))
             yield from filter(self._is_visible, (TableName(*parts) for parts in names))
 
+    def sandboxed(
+        self, folder: Path, namespace: Namespace, as_of: dt.datetime | None
+    ) -> SandboxTarget:
+        from lakeway.targets.databricks.sandbox import DatabricksSandbox
+
+        return DatabricksSandbox(self._workspace, self._paths.project, folder, namespace, as_of)
+
     def _is_visible(self, table: TableName) -> bool:
         with suppress(DeniedError):
             return self._workspace.catalog.table(table) is not None
@@ -162,6 +209,15 @@ class DatabricksTarget:
             )
             with closing(write):
                 yield write
+
+
+@contextmanager
+def _for_a_while(staging: S) -> Iterator[S]:
+    try:
+        yield staging
+    finally:
+        staging.close(keeps_own=False)
+    staging.clear(holding.hour() - holding.KEPT_HOURS)
 
 
 def _volume_in(path: str) -> re.Match[str] | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -21,6 +22,7 @@ from lakeway.formats.parquet_files import count_rows, subset
 from lakeway.formats.parquet_writer import Sink
 from lakeway.sql import writing
 from lakeway.sql.changes import MergeRules
+from lakeway.sql.cursor import Cursor
 from lakeway.sql.effects import has_few_rows
 from lakeway.sql.names import Namespace, TableName
 from lakeway.sql.types import fields_within
@@ -42,10 +44,13 @@ from lakeway.targets.protocol import (
     Change,
     Counts,
     Edit,
+    Held,
     InPlaceError,
     OvertakenError,
+    Staged,
     TableInfo,
     TableState,
+    local_files,
 )
 
 STAGED_FILE_SIZE = 16 << 20  # Small, so that uploads start early.
@@ -68,7 +73,7 @@ class DatabricksWrite:
         plan: list[str] | None = None,
     ) -> None:
         self.name, self.folder = name, folder
-        self._workspace, self._warehouse = workspace, workspace.warehouse
+        self.workspace, self._warehouse = workspace, workspace.warehouse
         self._ledger = Ledger(workspace, name)
         self._known: Found | None = Found(workspace, self._ledger, name, entries)
         self._plan = plan
@@ -80,7 +85,9 @@ class DatabricksWrite:
             volumes = workspace.volumes if plan is None else None
             self.staging = VolumeStaging(name, revision, volumes, workspace.staging, folder)
         else:
-            self.staging = TableStaging(name, revision, workspace, self._send, batch_size)
+            self.staging = TableStaging(
+                name, revision, workspace, partial(self._send, is_brief=True), batch_size
+            )
         self.sink = Sink(STAGED_FILE_SIZE, self.staging.offer)
 
     @property
@@ -120,6 +127,14 @@ class DatabricksWrite:
     def edit(self, schema: pa.Schema, rules: MergeRules) -> Edit:
         return DatabricksEdit(self, schema, rules)
 
+    def rows_of(self, staged: Staged, schema: pa.Schema) -> str:
+        """SQL that can follow FROM."""
+        return (
+            staged.as_rows(schema)
+            if isinstance(staged, Held)
+            else self.staging.rows(staged, schema)
+        )
+
     def query_staged(self, sql: str) -> pa.RecordBatchReader:
         if self._plan is not None:
             return pa.table({}).to_reader()  # Nothing has been staged.
@@ -128,12 +143,14 @@ class DatabricksWrite:
     def commit(self, change: Change) -> Counts:
         given = subset(change.schema, (n for n in change.schema.names if n not in change.absent))
         pending = None
-        if change.overwrite and given.names:
-            rows = self.staging.rows(change.files, given)
-            statement = writing.insert(self.name, given.names, rows, overwrite=True)
-            pending = Pending(statement, "WRITE", rows=count_rows(change.files), overwrites=True)
-        elif change.files:
-            pending = self.staging.append(change.files, given, differs=self._differs(change))
+        files, overwrites = change.files, change.overwrite
+        if given.names and (overwrites or (isinstance(files, Held) and files)):
+            rows = self.rows_of(files, given)
+            statement = writing.insert(self.name, given.names, rows, overwrite=overwrites)
+            count = files.count if isinstance(files, Held) else count_rows(files)
+            pending = Pending(statement, "WRITE", overwrites, rows=count, overwrites=overwrites)
+        elif files:
+            pending = self.staging.append(local_files(files), given, differs=self._differs(change))
         return self.carry_out(change, pending, adds=not pending or pending.operation != "COPY INTO")
 
     def copy_in_place(self, change: Change, rows: writing.FileRows, *, again: bool) -> Counts:
@@ -152,6 +169,11 @@ class DatabricksWrite:
     def run_copy_into(
         self, sql: str, namespace: Namespace, state: TableState, *, again: bool
     ) -> Mapping[str, int]:
+        if self.workspace.known_as(self.name) != self.name:
+            (cursor := Cursor(sql)).expect("COPY INTO")
+            cursor.name()
+            sql = f"COPY INTO {self.name.sql} {cursor.rest()}"
+            namespace = Namespace(*self.name.parent)
         pending = Pending(sql, "COPY INTO", not again, namespace=astuple(namespace))
         assert self._found.facts is not None
         return self._record(self._found.facts, state, pending, is_as_read=False).reply
@@ -175,6 +197,11 @@ class DatabricksWrite:
             version = self._version()
         self._store(facts, state, version)
         return Counts()
+
+    def adopt(self, state: TableState) -> None:
+        """That of the table which this one stands in for."""
+        assert self._found.facts is not None
+        self._store(self._found.facts, state, self._found.recalled.version)
 
     def take_over(self, left: Entry) -> None:
         """Settle the pending write of a run that is gone."""
@@ -253,7 +280,7 @@ class DatabricksWrite:
             if "${" in name:
                 cause = f"Databricks would take part of the name {name} for a variable"
                 raise LakewayError(cause, remedy="Rename it.")
-        read, facts = self._found.facts, self._workspace.catalog.table(self.name)
+        read, facts = self._found.facts, self.workspace.catalog.table(self.name)
         if (read and (read.id, read.schema)) != (facts and (facts.id, facts.schema)):
             raise OvertakenError(self.name)
         if facts is None or self._found.is_abandoned:
@@ -276,7 +303,7 @@ class DatabricksWrite:
             except UnknownOutcomeError:
                 if attempt == _MAX_REPLANS:
                     raise
-                facts = self._workspace.catalog.table(self.name) or facts
+                facts = self.workspace.catalog.table(self.name) or facts
         return facts
 
     def _create(self, change: Change) -> TableFacts | None:
@@ -288,7 +315,7 @@ class DatabricksWrite:
         own = {definition.CREATOR: self.lease.holder}
         statement = definition.creation(self.name, change.schema, change.partition_by or (), own)
         definition.create(self._send, self.name, statement)
-        facts = self._workspace.catalog.table(self.name)
+        facts = self.workspace.catalog.table(self.name)
         if self._plan is None and not (facts and self._is_new(facts)):
             raise OvertakenError(self.name)
         return facts
@@ -297,9 +324,11 @@ class DatabricksWrite:
         if self._plan is None and not self.lease.is_held:
             self.lease.append("void", {"format": FORMAT_VERSION}, "", -1, holds=True)
 
-    def _send(self, sql: str, *, may_repeat: bool = True) -> None:
+    def _send(self, sql: str, *, may_repeat: bool = True, is_brief: bool = False) -> None:
         if self._plan is None:
-            self._warehouse.run(Statement(sql, may_repeat=lambda: may_repeat)).read_all()
+            self._warehouse.run(
+                Statement(sql, may_repeat=lambda: may_repeat, is_brief=is_brief)
+            ).read_all()
         else:
             self._plan.append(sql)
 
@@ -311,5 +340,5 @@ class DatabricksWrite:
     def _found(self) -> Found:
         """It is read again after each commit."""
         if self._known is None:
-            self._known = Found(self._workspace, self._ledger, self.name, self._ledger.read())
+            self._known = Found(self.workspace, self._ledger, self.name, self._ledger.read())
         return self._known

@@ -18,6 +18,7 @@ import pyarrow as pa
 from deltalake import DeltaTable, Schema
 from deltalake.exceptions import DeltaError
 
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.core.wording import listing
 from lakeway.sql.names import quote
@@ -158,6 +159,7 @@ def require_writable(table: DeltaTable, name: object, *, removes_rows: bool) -> 
 def commit(
     folder: Path, version: int, operation: str, info: dict[str, Any], actions: list[Action]
 ) -> None:
+    interrupts.check()
     head = {"timestamp": now_ms(), "operation": operation, "engineInfo": "Lakeway", **info}
     lines = (json.dumps(action) + "\n" for action in [{"commitInfo": head}, *actions])
     log = folder / "_delta_log"

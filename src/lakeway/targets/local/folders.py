@@ -5,6 +5,7 @@ A name cannot hold a dot, so what is not a table has one in its file name.
 
 import os
 import shutil
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from uuid import uuid4
 
@@ -16,9 +17,8 @@ from lakeway.targets.protocol import Kind
 
 class Folders:
     def __init__(self, root: Path, project: Path, default_catalog: str) -> None:
-        self.root = root
+        self.root, self.project, self.default_catalog = root, project, default_catalog
         self._paths = ProjectPaths(project)
-        self._built_in = {"main", default_catalog}
 
     def catalog(self, name: str) -> Path:
         return self.root / name
@@ -36,7 +36,7 @@ class Folders:
         return self.root.joinpath(f".{purpose}", *name)
 
     def catalogs(self) -> list[str]:
-        return sorted(self._built_in | _folder_names(self.root))
+        return sorted({"main", self.default_catalog} | _folder_names(self.root))
 
     def schemas(self, catalog: str) -> list[str]:
         if catalog not in self.catalogs():
@@ -90,11 +90,22 @@ class Folders:
         remedy = nearest or "Create it, or load files into it."
         return LakewayError(f"there is no table or view {name}", remedy=remedy)
 
+    def volume(self, name: TableName) -> Path:
+        """Where its files are read."""
+        return self.path(name, "volume")
+
+    def table_at(self, path: str) -> TableName | None:
+        """The one of this lakehouse that has this folder, or would have it."""
+        folder, root = self.local_path(path).resolve(), self.root.resolve()
+        parts = folder.relative_to(root).parts if folder.is_relative_to(root) else ()
+        is_table = len(parts) == 3 and "." not in "".join(parts)
+        return Namespace().table_name(parts) if is_table else None
+
     def local_path(self, path: str) -> Path:
         if volume := VOLUME_PATH.fullmatch(path):
             name = Namespace().table_name(volume.groups()[:3])
-            if self.path(name, "volume").is_dir():
-                return self.path(name, "volume") / volume[4]
+            if self.volume(name).is_dir():
+                return self.volume(name) / volume[4]
             # On macOS, /Volumes also holds real disks.
             if not Path("/Volumes", volume[1]).exists():
                 remedy = f"Make it with CREATE VOLUME {name}."
@@ -110,6 +121,13 @@ class Folders:
                 )
         return self._paths.name_of(path)
 
+    def changing(self, name: TableName) -> AbstractContextManager[None]:
+        """Around every change to a table or a view, under its lock."""
+        return nullcontext()
+
+    def make(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+
     def remove(self, folder: Path) -> None:
         """All at once, as others see it."""
         trash = self.root / ".trash"
@@ -117,6 +135,16 @@ class Folders:
         folder.rename(trash / uuid4().hex)
         for each in trash.iterdir():
             shutil.rmtree(each, ignore_errors=True)
+
+
+def stamp_of(table: Path) -> object:
+    """It differs after any commit. For what is no Delta table, it always does."""
+    try:
+        latest = max(name for name in os.listdir(table / "_delta_log") if name[:1].isdigit())
+        status = (table / "_delta_log" / latest).stat()
+        return latest, status.st_ino, status.st_mtime_ns
+    except (OSError, ValueError):
+        return uuid4().hex
 
 
 def _folder_names(folder: Path) -> set[str]:

@@ -1,6 +1,6 @@
 """Shut the engine's port, which has no authentication, once our own connection is open.
 
-This is the only module with POSIX-only calls.
+Only this module and `core.processes` have POSIX-only calls.
 """
 
 import os

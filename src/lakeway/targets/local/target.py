@@ -1,5 +1,6 @@
 """The local target."""
 
+import datetime as dt
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path, PurePath
@@ -10,14 +11,14 @@ from lakeway.formats.trees import LocalTree, Tree
 from lakeway.sql.names import Namespace, SchemaName, TableName
 from lakeway.targets.local.folders import Folders
 from lakeway.targets.local.write import LocalWrite, writing
-from lakeway.targets.protocol import Kind, Session, TableWrite
+from lakeway.targets.protocol import Kind, SandboxTarget, Session, TableWrite
 
 
 class LocalTarget:
     connection: str | None = None
 
-    def __init__(self, root: Path, project: Path, default_catalog: str) -> None:
-        self._folders = Folders(root, project, default_catalog)
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
 
     def session(self, namespace: Namespace) -> Session:
         # A load needs neither the engine nor the SQL parser.
@@ -61,3 +62,10 @@ class LocalTarget:
 
     def objects(self, schema: SchemaName) -> dict[str, Kind]:
         return self._folders.objects(schema)
+
+    def sandboxed(
+        self, folder: Path, namespace: Namespace, as_of: dt.datetime | None
+    ) -> SandboxTarget:
+        from lakeway.targets.local.sandbox import LocalSandbox
+
+        return LocalSandbox(self._folders, folder, as_of)

@@ -3,14 +3,16 @@
 import logging
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from deltalake import DeltaTable
 
+from lakeway.core import interrupts
 from lakeway.core.errors import LakewayError
 from lakeway.formats.parquet_writer import LOCAL_SINK
 from lakeway.sql.changes import MergeRules
@@ -23,7 +25,7 @@ from lakeway.targets.local.folders import Folders
 from lakeway.targets.local.live_files import NO_POSITIONS, LiveFile, PartitionValues, live_files
 from lakeway.targets.local.manifests import APP_ID, Manifests
 from lakeway.targets.local.rewriting import Rewriting, due_for_compaction, is_costly_to_copy
-from lakeway.targets.protocol import Change, Edit, TableInfo, TableState
+from lakeway.targets.protocol import Change, Edit, TableInfo, TableState, local_files
 
 log = logging.getLogger(__name__)
 
@@ -46,13 +48,16 @@ def locked(folders: Folders, name: TableName) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(folders.private(name, "locks"))
+    for attempt in count():
+        interrupts.check()
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2, poll_interval=0.01)
+            break
+        if attempt == 10:
+            log.warning("Waiting for another activity or run that writes %s", name)
     try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        log.warning("Waiting for another run that writes %s", name)
-        lock.acquire()
-    try:
-        yield
+        with folders.changing(name):
+            yield
     finally:
         lock.release()
 
@@ -149,7 +154,7 @@ class LocalWrite:
             self.delta, change.schema, partition_by, properties, comment
         )
         self.path.mkdir(parents=True, exist_ok=True)
-        added = self._add(change.files, change.schema, partition_by)
+        added = self._add(local_files(change.files), change.schema, partition_by)
         stored = pa.schema([field for field in change.schema if field.name not in partition_by])
         rewriting = Rewriting(stored, self.folder)
         if change.overwrite:

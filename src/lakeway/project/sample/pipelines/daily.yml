@@ -20,13 +20,7 @@ activities:
     to: {table: raw.products, mode: merge}
 
   revenue:
-    type: sql
+    type: flow               # See a step's rows with: lakeway preview revenue by_country
+    flow: revenue
+    params: {status: "{{ params.status }}"}
     after: [orders, customers]
-    sql: |
-      CREATE SCHEMA IF NOT EXISTS mart;
-      CREATE OR REPLACE TABLE mart.revenue AS
-      SELECT c.address.country, count(*) AS orders, round(sum(o.amount), 2) AS revenue
-      FROM raw.orders AS o
-      JOIN raw.customers AS c ON c.id = o.customer_id
-      WHERE o.status = {{ params.status }}
-      GROUP BY c.address.country

@@ -19,7 +19,7 @@ from lakeway.targets.local.editing.tombstones import Tombstones
 from lakeway.targets.local.engine import engine
 from lakeway.targets.local.live_files import LiveFile
 from lakeway.targets.local.write import LocalWrite
-from lakeway.targets.protocol import Change, Counts, Lookup, Match, conforming
+from lakeway.targets.protocol import Change, Counts, Lookup, Match, conforming, local_files
 
 MAX_INDEX_BYTES = 300 << 20
 
@@ -33,10 +33,10 @@ class LocalEdit:
         self._tombstones = Tombstones(write.manifests.folder, write.state().tombstones)
 
     def match(self, lookup: Lookup) -> Match:
-        batch = [LiveFile(path.parent, path.name) for path in lookup.files]
+        batch = [LiveFile(path.parent, path.name) for path in local_files(lookup.files)]
         keys, index = subset(lookup.schema, lookup.key), None
         if not lookup.wants_all_rows and size_in_memory(batch, keys) <= MAX_INDEX_BYTES:
-            index = KeyIndex(pa.Table.from_batches(read_all(lookup.files, keys), keys))
+            index = KeyIndex(pa.Table.from_batches(read_all(local_files(lookup.files), keys), keys))
         stored = Scan(self._write.live_files, lookup.stored, lookup.key, index)
         scans = [stored]
         if lookup.deleted and (files := self._tombstones.files(lookup.deleted)):
@@ -70,8 +70,8 @@ class LocalEdit:
     def commit(self, change: Change) -> Counts:
         state = change.state or self._write.state()
         state = replace(state, tombstones=self._tombstones.store(self._write.folder))
-        files = [*change.files, *self._added.close()]
-        inserted = self._counts["insert"] + count_rows(change.files)
+        files = [*local_files(change.files), *self._added.close()]
+        inserted = self._counts["insert"] + count_rows(local_files(change.files))
         counts = Counts(inserted, self._counts["update"], self._counts["delete"])
         change = replace(change, files=files, state=state, counts=counts)
         self._write.commit(change, removed=self._by_file())
@@ -90,7 +90,7 @@ class LocalEdit:
             size = max(size, size_in_memory(scans[0].files, lookup.stored))
             files = [*batch, *scans[0].files]
         ranges = Ranges.of(files, subset(lookup.schema, lookup.key), size)
-        sides = [(read_all(lookup.files, lookup.schema), lookup.schema)]
+        sides = [(read_all(local_files(lookup.files), lookup.schema), lookup.schema)]
         sides += [(scan.rows(), scan.schema) for scan in scans]
         return [ranges.deal(rows, schema, self._write.folder) for rows, schema in sides]
 

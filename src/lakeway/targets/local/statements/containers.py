@@ -13,7 +13,13 @@ def create_catalog(context: Context, cursor: Cursor) -> None:
     may_exist = cursor.accept("IF NOT EXISTS")
     name = context.namespace.catalog_name(cursor.name())
     exists = name in context.folders.catalogs()
-    _create(cursor, context.folders.catalog(name), f"the catalog {name}", exists and not may_exist)
+    _create(
+        context,
+        cursor,
+        context.folders.catalog(name),
+        f"the catalog {name}",
+        exists and not may_exist,
+    )
 
 
 def create_schema(context: Context, cursor: Cursor) -> None:
@@ -21,7 +27,13 @@ def create_schema(context: Context, cursor: Cursor) -> None:
     may_exist = cursor.accept("IF NOT EXISTS")
     name = context.namespace.schema_name(cursor.name())
     exists = name.schema in context.folders.schemas(name.catalog)
-    _create(cursor, context.folders.schema(name), f"the schema {name}", exists and not may_exist)
+    _create(
+        context,
+        cursor,
+        context.folders.schema(name),
+        f"the schema {name}",
+        exists and not may_exist,
+    )
 
 
 def create_volume(context: Context, cursor: Cursor) -> None:
@@ -30,16 +42,16 @@ def create_volume(context: Context, cursor: Cursor) -> None:
     name = context.table_name(cursor)
     context.folders.require_schema(name.parent)
     folder = context.folders.path(name, "volume")
-    _create(cursor, folder, f"the volume {name}", folder.exists() and not may_exist)
+    _create(context, cursor, folder, f"the volume {name}", folder.exists() and not may_exist)
 
 
-def _create(cursor: Cursor, folder: Path, what: str, clashes: bool) -> None:
+def _create(context: Context, cursor: Cursor, folder: Path, what: str, clashes: bool) -> None:
     if cursor.accept("COMMENT"):
         cursor.string()
     cursor.expect_end()
     if clashes:
         raise already_exists(what)
-    folder.mkdir(parents=True, exist_ok=True)
+    context.folders.make(folder)
 
 
 def already_exists(what: str) -> LakewayError:

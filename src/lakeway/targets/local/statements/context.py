@@ -1,5 +1,6 @@
 """What the statements of one session share."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
@@ -7,7 +8,7 @@ import pyarrow as pa
 
 from lakeway.core.errors import LakewayError, suggest
 from lakeway.sql.cursor import Cursor
-from lakeway.sql.names import Namespace, TableName
+from lakeway.sql.names import Namespace, TableName, is_path
 from lakeway.targets.local import delta_log
 from lakeway.targets.local.engine import engine
 from lakeway.targets.local.engine_errors import UnknownColumnError
@@ -35,7 +36,16 @@ class Context:
         if len(parts) == 1 and parts[0].lower() in self.temporary_views:
             remedy = "Drop it with DROP VIEW, or give the table's schema too."
             raise LakewayError(f"{parts[0]} is a temporary view", remedy=remedy)
-        return self.namespace.table_name(parts)
+        return self.named(parts)
+
+    def named(self, parts: Sequence[str]) -> TableName:
+        """A table of the lakehouse may be given by its path."""
+        if not is_path(parts):
+            return self.namespace.table_name(parts)
+        if parts[0].lower() == "delta" and (name := self.folders.table_at(parts[1])):
+            return name
+        cause = "only the tables of this environment's lakehouse can be written"
+        raise LakewayError(cause, place=parts[1], remedy="Copy it in with CREATE TABLE AS.")
 
     def existing_table(self, cursor: Cursor) -> TableName:
         name = self.stored_name(cursor)
@@ -43,7 +53,7 @@ class Context:
         return name
 
     def rewriter(self) -> Rewriter:
-        return Rewriter(self.folders, self.namespace, self.temporary_views)
+        return Rewriter(self.namespace, self.folders, self.temporary_views)
 
     def writing(self, name: TableName) -> AbstractContextManager[LocalWrite]:
         return writing(self.folders, name)

@@ -130,7 +130,7 @@ def _columns_changed(write: LocalWrite, old: pa.Schema, new: pa.Schema) -> Itera
         write.commit(Change("CHANGE COLUMNS", new))
     try:
         yield
-    except LakewayError:
+    except (LakewayError, KeyboardInterrupt):
         if new != old:
             write.commit(Change("CHANGE COLUMNS", old))
         raise

@@ -1,15 +1,19 @@
 """Send each statement to the function that runs it."""
 
+import re
 from collections.abc import Callable
 
 import pyarrow as pa
 
+from lakeway.core import interrupts, journal
 from lakeway.core.errors import LakewayError, suggest
 from lakeway.core.wording import excerpt
 from lakeway.sql.cursor import Cursor
+from lakeway.sql.effects import CREATE_TABLE
 from lakeway.sql.names import Namespace, quote
 from lakeway.targets.local.engine import engine
-from lakeway.targets.local.folders import Folders
+from lakeway.targets.local.folders import Folders, stamp_of
+from lakeway.targets.local.parity import probes
 from lakeway.targets.local.statements import (
     containers,
     describe,
@@ -35,7 +39,20 @@ class LocalSession:
     def namespace(self) -> Namespace:
         return self._context.namespace
 
+    def schema_of(self, query: str) -> pa.Schema:
+        return probes.remembered(self._context.rewriter().rewrite(query), self.stamp(query))
+
+    def stamp(self, query: str) -> object:
+        """It differs whenever the query's rows may."""
+        rewriter = self._context.rewriter()
+        expanded = rewriter.with_paths(query)
+        without_links = re.sub(r"delta\.`[^`]*`", "", expanded)  # Each process has its own.
+        read = [*rewriter.tables_read, *rewriter.files_read]
+        return without_links, tuple((path, stamp_of(path)) for path in read)
+
     def execute(self, sql: str) -> pa.RecordBatchReader:
+        interrupts.check()
+        journal.sent(sql)
         cursor = Cursor(sql)
         if cursor.sees("WITH"):
             cursor = _with_clause_moved_inside(self._context, cursor)
@@ -100,7 +117,7 @@ _HANDLERS: dict[str, Handler] = {
     **dict.fromkeys(["DROP SCHEMA", "DROP DATABASE"], containers.drop_schema),
     "CREATE VOLUME": containers.create_volume,
     "DROP VOLUME": containers.drop_volume,
-    **dict.fromkeys(["CREATE TABLE", "CREATE OR REPLACE TABLE", "REPLACE TABLE"], tables.create),
+    **dict.fromkeys(CREATE_TABLE, tables.create),
     "ALTER TABLE": tables.alter,
     "TRUNCATE": tables.truncate,
     "DROP TABLE": tables.drop,

@@ -30,7 +30,7 @@ _DELTA_PROPERTIES = (
 
 def create(context: Context, cursor: Cursor) -> pa.Table | None:
     statement = read_create_table(cursor)
-    name = context.namespace.table_name(statement.name)
+    name = context.named(statement.name)
     context.folders.require_schema(name.parent)
     if statement.must_exist:
         context.folders.require_table(name)

@@ -28,7 +28,9 @@ def update(context: Context, cursor: Cursor) -> pa.Table:
     with context.writing(name) as write:
         assignments = changes.with_casts(assignments, changes.require_columns(write))
         sql = f"UPDATE {name.sql}{alias} SET {assignments_sql(assignments)} WHERE {condition}"
-        if _has_subquery(sql):
+        # Nor does its UPDATE take a lambda in the condition, as many a restated function has.
+        rows = f"SELECT 1 FROM {name.sql}{alias} WHERE {condition}"
+        if _has_subquery(sql) or " -> " in context.rewriter().rewrite(rows):
             sql = _as_merge(write, alias, condition, assignments)
         return counts(num_affected_rows=changes.run_on_engine(context, write, sql)["Updated"])
 
@@ -81,7 +83,7 @@ def _columns_that_matter(expressions: str, schema: pa.Schema) -> list[str]:
     words = [unquote(each.text).lower() for each in tokenize(expressions) if each.kind != "string"]
     if random := _RANDOM_CALL.search(" ".join(words)):
         raise LakewayError(
-            f"{random[1]}() cannot be used together with a subquery in UPDATE or DELETE",
+            f"{random[1]}() cannot stand beside a subquery or a lambda in UPDATE or DELETE",
             remedy="Store the random values in a table first, and MERGE from it.",
         )
     reads_all = _WHOLE_ROW.search(" ".join(words))

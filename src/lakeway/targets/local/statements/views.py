@@ -8,6 +8,7 @@ from lakeway.sql.create_table import require_distinct
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.names import quote
 from lakeway.targets.local.engine import engine
+from lakeway.targets.local.parity import restated
 from lakeway.targets.local.statements.containers import already_exists
 from lakeway.targets.local.statements.context import Context, read_query
 from lakeway.targets.local.views import View
@@ -66,7 +67,7 @@ def _read_column(cursor: Cursor) -> str:
 def _with_columns(context: Context, name: str, view: View, listed: list[str]) -> View:
     """A view keeps these columns, whatever is later added to its tables or moved in them."""
     query = f"SELECT * FROM {context.rewriter().expand(name, view)} LIMIT 0"
-    own = engine().query(query).read_all().column_names
+    own = engine().query(restated(query)).read_all().column_names
     if listed and len(listed) != len(own):
         cause = f"the view names {counted(len(listed), 'column')}, and its query gives {len(own)}"
         raise LakewayError(cause, remedy="Name each of them, or none.")
@@ -86,7 +87,8 @@ def drop(context: Context, cursor: Cursor) -> None:
         return
     match context.folders.kind_of(name):
         case "view":
-            context.folders.path(name, "view").unlink()
+            with locked(context.folders, name):
+                context.folders.path(name, "view").unlink()
         case "table":
             raise LakewayError(f"{name} is a table", remedy="Use DROP TABLE.")
         case None if not may_be_missing:

@@ -1,0 +1,117 @@
+"""`filter`, `split`, `sort` and `deduplicate`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any, ClassVar
+
+from pydantic import Field
+
+from lakeway.core.settings import SettingError, Text
+from lakeway.flows.part import Part
+from lakeway.flows.steps.base import (
+    SHARED,
+    Expression,
+    Expressions,
+    Inputs,
+    Names,
+    Order,
+    Transform,
+    first_rows,
+    require_row_wise,
+)
+from lakeway.flows.text import is_fickle, select, spelt
+
+OTHERWISE = "other"
+
+
+class Filter(Transform):
+    where: Expression
+
+    sql_keys: ClassVar[tuple[str, ...]] = ("where",)
+    keeps_order: ClassVar[bool] = True
+
+    def query(self, rows: Part) -> str:
+        require_row_wise(self.where, ("where",), is_condition=True)
+        return select("*", rows, f"WHERE {rows.value(self.where)}")
+
+
+class Split(Transform):
+    branches: Expressions
+    otherwise: Text = OTHERWISE
+    """The branch for the rows that meet no condition."""
+    overlap: bool = False
+    """A row goes to every branch whose condition it meets, and not only to the first."""
+
+    sql_keys: ClassVar[tuple[str, ...]] = ("branches",)
+    keeps_order: ClassVar[bool] = True
+
+    @classmethod
+    def branches_in(cls, settings: Mapping[str, Any]) -> list[str]:
+        named = settings.get("branches")
+        return [
+            *(named if isinstance(named, dict) else ()),
+            str(settings.get("otherwise", OTHERWISE)),
+        ]
+
+    def shared(self, inputs: Inputs) -> str | None:
+        """A random condition is asked once for each row, and not once for each branch."""
+        if not any(map(is_fickle, self.branches.values())):
+            return None
+        answers = (f"{sql} AS _is{at}" for at, sql in enumerate(self.branches.values()))
+        return select(["*", *answers], inputs[self.input])
+
+    def queries(self, inputs: Inputs) -> dict[str, str]:
+        rows, queries, unmet = inputs.get(SHARED, inputs[self.input]), {}, list[str]()
+        items = list(map(spelt, inputs[self.input].names)) if SHARED in inputs else ["*"]
+        for at, (name, written) in enumerate(self.branches.items()):
+            require_row_wise(written, ("branches", name), is_condition=True)
+            condition = f"_is{at}" if SHARED in inputs else rows.value(written)
+            own = f"({condition})" if unmet and not self.overlap else condition
+            queries[name] = select(items, rows, _where([own, *([] if self.overlap else unmet)]))
+            unmet.append(f"({condition}) IS NOT TRUE")
+        if self.otherwise in queries:
+            raise SettingError(
+                ("branches", self.otherwise), "the rest has this name", "Set `otherwise`."
+            )
+        return queries | {self.otherwise: select(items, rows, _where(unmet))}
+
+
+class Sort(Transform):
+    order_by: Order
+    limit: Annotated[int, Field(ge=0)] | None = None
+
+    sql_keys: ClassVar[tuple[str, ...]] = ("order_by",)
+
+    @classmethod
+    def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
+        return {"order_by" if key == "by" else key: value for key, value in data.items()}
+
+    def query(self, rows: Part) -> str:
+        order = rows.ordering(self.order_by)
+        if self.limit is None:
+            return select("*", rows, f"ORDER BY {', '.join(order)}")
+        order = [*order, *rows.tie_breakers()]
+        return select("*", rows, f"ORDER BY {', '.join(order)}", f"LIMIT {self.limit}")
+
+    def order(self, inputs: Inputs) -> Sequence[str]:
+        return inputs[self.input].ordering(self.order_by)
+
+
+class Deduplicate(Transform):
+    key: Names = Field(default_factory=list)
+    """By default all columns."""
+    order_by: Order | None = None
+    """The first row of each key stays."""
+
+    sql_keys: ClassVar[tuple[str, ...]] = ("order_by",)
+    is_costly: ClassVar[bool] = True
+
+    def query(self, rows: Part) -> str:
+        if self.key:
+            return first_rows(rows, rows.named(self.key, "key"), rows.order_or(self.order_by))
+        if rows.has_maps():
+            raise SettingError(("key",), "rows with a map cannot be compared", "Name their key.")
+        return f"SELECT DISTINCT *\nFROM {rows}"
+
+
+def _where(conditions: Sequence[str]) -> str:
+    return "WHERE " + "\n  AND ".join(conditions)

@@ -1,0 +1,35 @@
+"""How much of this machine an engine may use."""
+
+import datetime as dt
+import os
+import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from lakeway.core.durations import Duration
+from lakeway.core.processes import memory
+from lakeway.core.settings import Settings, mistake
+from lakeway.core.wording import excerpt
+
+_LEAST_MEMORY = 128 << 20
+_SHIFTS = {"m": 20, "g": 30, "t": 40}
+
+
+def _bytes(value: Any) -> Any:
+    if isinstance(value, int) and value >= _LEAST_MEMORY:
+        return value
+    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *([mgt])i?b?", str(value).strip().lower())
+    if not found or (size := int(float(found[1]) * (1 << _SHIFTS[found[2]]))) < _LEAST_MEMORY:
+        raise mistake(
+            f"{excerpt(value)} is no size of 128MB or more", "Write it like 512MB or 4GB."
+        )
+    return size
+
+
+class Compute(Settings):
+    cores: Annotated[int, Field(gt=0, le=1024)] = Field(default_factory=lambda: os.cpu_count() or 1)
+    memory: Annotated[int, BeforeValidator(_bytes)] = Field(default_factory=lambda: memory() // 2)
+    """For sorts, aggregates and joins, which spill to disk past it. By default half of all."""
+    ttl: Annotated[Duration, Field(gt=dt.timedelta(0))] = dt.timedelta(hours=1)
+    """How long a session may be idle."""

@@ -1,0 +1,1 @@
+"""Where the engine differs from Spark, by kind."""

@@ -1,0 +1,5 @@
+"""A Spark cluster as a target, for SQL and flows."""
+
+from lakeway.targets.spark.target import SparkTarget
+
+__all__ = ["SparkTarget"]
