@@ -18,6 +18,10 @@ def lineitem(root: Path, format_: str, scale: int) -> Path:
     return _cached(root / f"lineitem-{format_}-{scale}", make)
 
 
+def table(root: Path, name: str) -> Path:
+    return _cached(root / f"{name}-parquet-1", partial(_tpch, "parquet", name, 1, 2))
+
+
 def orders_as_json(root: Path, scale: int) -> Path:
     def make(folder: Path) -> None:
         _tpch("parquet", "orders", scale, 4 * scale, folder)

@@ -4,8 +4,10 @@ import argparse
 import shutil
 
 import copies
+import flows
 import loads
 import merges
+import pipelines
 import warehouse
 from timing import ROOT, WORK
 
@@ -13,6 +15,8 @@ PARTS = {
     "loads": loads.run,
     "copies": copies.run,
     "merges": merges.run,
+    "pipelines": pipelines.run,
+    "flows": flows.run,
     "databricks": warehouse.run,
 }
 
