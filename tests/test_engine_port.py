@@ -2,8 +2,10 @@
 
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -59,3 +61,14 @@ def test_queries_never_go_through_a_proxy(project):
         proxy.setblocking(False)
         with pytest.raises(BlockingIOError):
             proxy.accept()
+
+
+def test_starting_an_engine_keeps_the_locks_on_databases(project, addresses):
+    path = project.path / "erp.db"
+    write = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        assert project.value("SELECT 1") == 1
+        other = subprocess.run([sys.executable, "-c", write, path], capture_output=True, text=True)
+    assert addresses
+    assert "database is locked" in other.stderr

@@ -5,6 +5,7 @@ Only this module and `core.processes` have POSIX-only calls.
 
 import os
 import socket
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -45,6 +46,9 @@ def _sockets() -> Iterator[tuple[int, socket.socket]]:
     """Each of this process's IPv4 sockets, as its descriptor and a borrowed handle."""
     for descriptor in map(int, os.listdir("/dev/fd")):
         try:
+            # To close a file's copy would drop this process's locks on it, such as SQLite's.
+            if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+                continue
             copy = os.dup(descriptor)
         except OSError:
             continue
