@@ -196,6 +196,51 @@ def test_no_retry_or_resume_writes_a_sink_twice(project):
     assert project.rows() == project.rows("u")
 
 
+@pytest.mark.parametrize("table", ["inbox", "seen"])
+def test_a_sink_that_changes_the_source_is_written_last(project, table):
+    project.sql(f"CREATE TABLE inbox AS {ROWS}; CREATE VIEW seen AS SELECT * FROM inbox")
+    project.flow(f"""
+rows: {{type: source, table: {table}}}
+sound: {{type: assert, input: rows, not_null: name, on_failure: divert}}
+keep: {{type: sink, input: sound, to: {{table: inbox, mode: overwrite}}}}
+tell: {{type: sink, input: sound.rejected, to: {{connection: erp, table: bad, mode: append}}}}""")
+    project.connect(erp={"type": "database", "url": "sqlite:///later/erp.db"})
+    run = project.run("f")
+    assert (run.status, len(project.rows("inbox"))) == ("failed", 3)
+    project.write("later/erp.db", "")
+    sinks = succeeded(project.resume(run))["a"]["sinks"]
+    assert (sinks["keep"]["rows"], sinks["tell"]["rows"]) == (2, 1)
+
+
+def test_keys_are_the_same_after_a_resume(project):
+    project.flow(f"""{SOURCE}
+keyed: {{type: surrogate_key, input: rows, column: k, order_by: id, after: dim}}
+one: {{type: sink, input: keyed, to: {{table: dim, mode: append}}}}
+two: {{type: sink, input: keyed, to: {{connection: erp, table: dim, mode: append}}}}""")
+    project.connect(erp={"type": "database", "url": "sqlite:///later/erp.db"})
+    run = project.run("f")
+    project.write("later/erp.db", "")
+    succeeded(project.resume(run))
+    project.copy({"connection": "erp", "table": "dim"}, {"table": "t", "mode": "overwrite"})
+    assert project.rows("dim") == project.rows() == [(1, "a", 1), (2, "b", 2), (3, None, 3)]
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("SELECT id, rand() AS name FROM range(3)", "rows is random"),
+        ("SELECT * FROM t UNION ALL SELECT * FROM u", "one has changed what it reads"),
+    ],
+)
+def test_a_retry_that_would_see_other_rows_is_refused(project, query, message):
+    if "rand" not in query:
+        project.sql(f"CREATE TABLE t AS {ROWS}; CREATE TABLE u AS {ROWS}")
+    project.flow(TWO_SINKS.replace(ROWS, query))
+    run = project.run("f")
+    assert "two (written before it: one)" in run.error
+    assert message in project.resume(run).error
+
+
 def test_a_retry_at_a_pause_writes_every_sink_again(project):
     project.flow(TWO_SINKS)
     with project.debugger("f") as session:

@@ -18,7 +18,7 @@ from lakeway.flows.flow import Flow
 from lakeway.flows.part import Part, with_clause
 from lakeway.flows.sources import Sources
 from lakeway.flows.steps import Step
-from lakeway.sql.names import quote
+from lakeway.sql.names import TableName, quote
 from lakeway.targets.local.parity.describing import Described, Describer, described
 
 MAX_PARTS = 1000
@@ -29,6 +29,8 @@ _SEARCH_SECONDS = 3
 class Build:
     sources: Sources
     parts: dict[Part, tuple[Flow, str, Step]] = field(default_factory=dict)
+    # By a step's label, the tables that it would read if they were there.
+    awaited: dict[str, set[TableName]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.describer = Describer(self._table)

@@ -85,7 +85,7 @@ class Compiler:
             return {MAIN: self._add(name, self.build.sources.open(step, label, self.scope))}
         require_no_quoted_column(step, inputs.values())
         if isinstance(step, SurrogateKey):
-            step = self._going_on(step)
+            step = self._going_on(step, label)
         if query := step.shared(inputs):
             inputs[SHARED] = self._derived(name, f"{label}.all", query, inputs)
         if isinstance(step, CallFlow):
@@ -106,7 +106,7 @@ class Compiler:
         part.is_costly, part.is_sampled = step.is_costly, any(each.is_sampled for each in reads)
         return self._add(name, part)
 
-    def _going_on(self, step: SurrogateKey) -> SurrogateKey:
+    def _going_on(self, step: SurrogateKey, label: str) -> SurrogateKey:
         """Its table may be missing only if this flow makes it, or a typo would repeat keys."""
         if not step.after:
             return step
@@ -118,6 +118,7 @@ class Compiler:
             sinks = (read_step(self.flow.steps[n], self.scope) for n in self.flow.of_type("sink"))
             made = [s.to.table for s in sinks if isinstance(s, Sink) and not s.to.connection]
             if is_missing(error) and table in map(site.namespace.table_name, filter(None, made)):
+                self.build.awaited[label] = {table}
                 return step.model_copy(update={"after": None})
             raise SettingError(("after",), error.cause, error.remedy) from None
         Part(step.after, "", "", (), described(schema, "")).column(step.column, ("after",))

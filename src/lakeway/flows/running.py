@@ -17,6 +17,7 @@ from lakeway.flows import sinks
 from lakeway.flows.checks import checks_in, require_met
 from lakeway.flows.compiler import Compiler
 from lakeway.flows.part import Part
+from lakeway.flows.retrying import Retrying
 from lakeway.flows.sources import Sources
 from lakeway.flows.text import is_fickle
 from lakeway.lakehouse.copy.settings import ROW_COUNTS
@@ -34,7 +35,7 @@ def run(
     """The sinks that are `done` would get their rows twice."""
     started, build, results = time.perf_counter(), compiler.build, dict(done)
     site = replace(build.sources.site, scope=compiler.scope)
-    ends = {name: each for name, each in compiler.sinks().items() if name not in done}
+    ends = Retrying(build, compiler.sinks()).left(done)
     parts = [part for _, part in ends.values()]
     checks = checks_in([*parts, *map(compiler.part, compiler.flow.of_type("assert"))])
     if not (ends or checks or done):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from lakeway.sql.effects import is_query
-from lakeway.sql.names import Namespace
+from lakeway.sql.names import Namespace, TableName
 from lakeway.sql.parsing import UnreadableError, parse
 from lakeway.sql.renaming import Mention, Renamer
 
@@ -17,9 +17,11 @@ from lakeway.sql.renaming import Mention, Renamer
 class _Resolver(Renamer):
     steps: Mapping[str, str]
     found: list[str] = field(default_factory=list)
+    stored: set[TableName] = field(default_factory=set)
 
     def source(self, table: Mention) -> str | None:
         if not table.is_short:
+            self.stored.add(table.name)
             return None
         self.found.append(name := table.name.table)
         own = self.steps.get(name, table.name.sql)
@@ -42,6 +44,13 @@ def short_names_in(sql: str) -> list[str]:
     resolver = _Resolver(Namespace(), {})
     resolver.of(sql)
     return resolver.found
+
+
+def tables_in(sql: str, namespace: Namespace) -> set[TableName]:
+    """Of SQL that is resolved."""
+    resolver = _Resolver(namespace, {})
+    resolver.of(sql)
+    return resolver.stored
 
 
 def resolved(sql: str, steps: Mapping[str, str], namespace: Namespace) -> str:

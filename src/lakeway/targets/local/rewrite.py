@@ -12,7 +12,7 @@ from sqlglot import exp
 from lakeway.core.errors import LakewayError
 from lakeway.sql.depth import require_shallow
 from lakeway.sql.literals import literal
-from lakeway.sql.names import OTHER_FORMATS, quote
+from lakeway.sql.names import OTHER_FORMATS, TableName, quote
 from lakeway.sql.parsing import parse
 from lakeway.sql.renaming import (
     MAX_VIEW_DEPTH,
@@ -37,6 +37,7 @@ class Rewriter(Renamer):
     enclosing_views: tuple[str, ...] = ()
     tables_read: list[Path] = field(default_factory=list)
     files_read: list[Path] = field(default_factory=list)
+    names_read: set[TableName] = field(default_factory=set)
 
     def rewrite(self, sql: str) -> str:
         require_shallow(sql)
@@ -75,6 +76,7 @@ class Rewriter(Renamer):
             case "view":
                 return self.expand(str(name), View.read(self.folders.path(name, "view")))
             case "table":
+                self.names_read.add(name)
                 return self._delta(self.folders.path(name))
         raise self.folders.not_found(name)
 

@@ -10,7 +10,7 @@ from lakeway.core.errors import LakewayError, suggest
 from lakeway.core.wording import excerpt
 from lakeway.sql.cursor import Cursor
 from lakeway.sql.effects import CREATE_TABLE
-from lakeway.sql.names import Namespace, quote
+from lakeway.sql.names import Namespace, TableName, quote
 from lakeway.targets.local.engine import engine
 from lakeway.targets.local.folders import Folders, stamp_of
 from lakeway.targets.local.parity import probes
@@ -49,6 +49,11 @@ class LocalSession:
         without_links = re.sub(r"delta\.`[^`]*`", "", expanded)  # Each process has its own.
         read = [*rewriter.tables_read, *rewriter.files_read]
         return without_links, tuple((path, stamp_of(path)) for path in read)
+
+    def tables_in(self, query: str) -> set[TableName]:
+        """Those behind its views too."""
+        (rewriter := self._context.rewriter()).with_paths(query)
+        return rewriter.names_read
 
     def execute(self, sql: str) -> pa.RecordBatchReader:
         interrupts.check()
