@@ -196,6 +196,14 @@ def test_no_retry_or_resume_writes_a_sink_twice(project):
     assert project.rows() == project.rows("u")
 
 
+def test_a_resume_from_a_flow_writes_every_sink_again(project):
+    project.flow(TWO_SINKS)
+    run = project.run("f")
+    project.flow(TWO_SINKS.replace("id: 1", "id: id"))
+    succeeded(project.resume(run, start="a"))
+    assert (len(project.rows()), len(project.rows("u"))) == (6, 3)
+
+
 @pytest.mark.parametrize("table", ["inbox", "seen"])
 def test_a_sink_that_changes_the_source_is_written_last(project, table):
     project.sql(f"CREATE TABLE inbox AS {ROWS}; CREATE VIEW seen AS SELECT * FROM inbox")

@@ -130,3 +130,15 @@ def test_a_file_or_a_table_takes_the_place_of_a_source(project, thousand):
     assert tuples(project.preview("f", "late")) == [(999,)]
     with pytest.raises(UsageError, match="no source row.*mean rows"):
         project.sample("f", {"row": {"rows": 1}})
+
+
+def test_a_random_step_that_is_read_twice_is_worked_out_once(project):
+    project.flow("""
+        rows: {type: source, query: SELECT id FROM range(99)}
+        keyed: {type: derive, input: rows, columns: {key: uuid()}}
+        pairs: {type: sql, sql: SELECT a.id FROM keyed a JOIN keyed b ON a.key = b.key}
+        found: {type: lookup, left: pairs, right: keyed, on: id, on_multiple: fail}
+        out: {type: sink, input: found, to: {table: t, mode: overwrite}}""")
+    assert len(project.preview("f", "pairs", rows=200)) == 99
+    assert project.profile("f", "found")["rows"].to_pylist() == [99, 99]
+    assert project.run("f").activities["a"].output["rows"] == 99

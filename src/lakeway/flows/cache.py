@@ -10,11 +10,13 @@ from uuid import uuid4
 import pyarrow as pa
 import xxhash
 
+from lakeway.flows import repeats
 from lakeway.flows.build import Build
 from lakeway.flows.checks import checks_in, require_met
 from lakeway.flows.part import Part
 from lakeway.flows.sinks import Spilled, spill
 from lakeway.flows.text import READS_THE_CLOCK
+from lakeway.targets.protocol import Remote
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,10 @@ class Cache:
 
     def given(self, part: Part) -> dict[Part, str]:
         """The nearest steps, from this one upwards, that are costly or have been kept."""
-        found: dict[Part, str] = {}
+        is_local = not isinstance(self.build.sources.site.target, Remote)
+        found = repeats.held_if_random(self.build, part) if is_local else {}
+        if found:
+            return found
         waiting, seen = [part] if self.folder else [], set[Part]()
         while waiting:
             seen.add(each := waiting.pop())

@@ -9,11 +9,11 @@ from lakeway.core.errors import LakewayError
 from lakeway.flows import sinks
 from lakeway.flows.build import Build
 from lakeway.flows.part import Part
+from lakeway.flows.repeats import is_random
 from lakeway.flows.steps import Sink, Source
 from lakeway.flows.tables import tables_in
 from lakeway.flows.text import words_in
 from lakeway.sql.names import TableName
-from lakeway.targets.local.parity.value import Value
 from lakeway.targets.local.statements import LocalSession
 
 
@@ -37,7 +37,7 @@ class Retrying:
         if self._changes(first, other):
             return f"{first} has changed what it reads"
         random = sorted(
-            e.label for e in self._read[first] & self._read[other] if self._is_random(e)
+            e.label for e in self._read[first] & self._read[other] if is_random(self._build, e)
         )
         return f"{random[0]} is random, and {first} has its earlier values" if random else None
 
@@ -60,7 +60,3 @@ class Retrying:
         if not part.reads and isinstance(session, LocalSession):
             return session.tables_in(part.query)
         return tables_in(part.query, site.namespace) | self._build.awaited.get(part.label, set())
-
-    def _is_random(self, part: Part) -> bool:
-        spelt_out = not part.reads and self._build.sources.stamp(part.query)
-        return Value(spelt_out or part.query).is_random

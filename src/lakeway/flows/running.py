@@ -5,28 +5,22 @@ So a failure in any step writes nothing, and no sink reads what another has just
 
 import logging
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from lakeway.core import journal
 from lakeway.core.errors import LakewayError, PartlyDoneError, UsageError
 from lakeway.core.wording import listing
-from lakeway.flows import sinks
+from lakeway.flows import repeats, sinks
 from lakeway.flows.checks import checks_in, require_met
 from lakeway.flows.compiler import Compiler
-from lakeway.flows.part import Part
 from lakeway.flows.retrying import Retrying
-from lakeway.flows.sources import Sources
-from lakeway.flows.text import is_fickle
 from lakeway.lakehouse.copy.settings import ROW_COUNTS
 
 log = logging.getLogger(__name__)
 
 Output = dict[str, Any]
-
-_MAX_USES = 16
 
 
 def run(
@@ -45,7 +39,7 @@ def run(
     if sampled := build.sources.sampled:
         log.warning("%s is sampled: %s", compiler.flow.name, ", ".join(sampled))
     sinks.require_writable(ends, site)
-    given = _held(compiler, [*parts, *(part for part, _ in checks)])
+    given = repeats.held(build, [*parts, *(part for part, _ in checks)])
     for part, check in checks if site.plan is None else ():
         require_met(build, part, check, given)
     held = {}
@@ -74,26 +68,3 @@ def run(
             results[name] = {k: v for k, v in written.items() if k in ("table", *ROW_COUNTS)}
             note_done(name, results[name])
     return output()
-
-
-def _held(compiler: Compiler, ends: Iterable[Part]) -> dict[Part, str]:
-    """A query is worked out again for each use. That may give other rows, or take too long."""
-    uses, build, wanted = Counter(ends), compiler.build, list[Part]()
-    in_order = list(dict.fromkeys(each for part in list(uses) for each in part.upstream()))
-    for part in reversed(in_order):
-        is_much_used = part.reads and uses[part] > _MAX_USES and not part.intervals()
-        if is_much_used or (uses[part] > 1 and _may_change(part, build.sources)):
-            wanted.insert(0, part)
-            uses[part] = 1
-        uses.update(dict.fromkeys(part.reads, uses[part]))
-    given: dict[Part, str] = {}
-    for part in wanted:
-        with build.blaming(part):
-            given[part] = f"SELECT * FROM {sinks.hold(build.sources, part, part.select(given)).sql}"
-    return given
-
-
-def _may_change(part: Part, sources: Sources) -> bool:
-    if part.reads:
-        return is_fickle(part.query)
-    return part.is_sampled or is_fickle(sources.stamp(part.query) or part.query)

@@ -54,11 +54,17 @@ class Recorder:
     def settle(self, names: Iterable[str], *, is_final: bool) -> None:
         """Say whether these are never to run again."""
         for name in names:
-            if self._memos[name].is_final != is_final:
-                memo = self._memos[name] = replace(self._memos[name], is_final=is_final)
-                self.history.save(
-                    self.run.id, name, self._positions[name], self._records[name], memo
-                )
+            self._revise(name, replace(self._memos[name], is_final=is_final))
+
+    def repeat(self, names: Iterable[str]) -> None:
+        """These are to run again, and in whole."""
+        for name in names:
+            self._revise(name, replace(self._memos[name], is_final=False, done={}))
+
+    def _revise(self, name: str, memo: Memo) -> None:
+        if memo != self._memos[name]:
+            self._memos[name] = memo
+            self.history.save(self.run.id, name, self._positions[name], self._records[name], memo)
 
     def names_under(self, place: Place) -> list[str]:
         start = _position(place)

@@ -97,7 +97,7 @@ class Runs:
         runner = self._runner(run, self.history.options(run.id)[0], pipelines)
         again = pipeline.following(start) if start else ()
         names = [each for each in run.activities if without_indexes(each).split("/")[0] in again]
-        runner.recorder.settle(names, is_final=False)
+        runner.recorder.repeat(names)
         return ActiveRun(runner, (), self._prune, pauses_on_failure=False)
 
     def listed(self, limit: int, **wanted: str | None) -> pa.Table:

@@ -39,9 +39,9 @@ class Rewriter(Renamer):
     files_read: list[Path] = field(default_factory=list)
     names_read: set[TableName] = field(default_factory=set)
 
-    def rewrite(self, sql: str) -> str:
+    def rewrite(self, sql: str, *, reads_rows: bool = True) -> str:
         require_shallow(sql)
-        return restated(self.with_paths(sql))
+        return restated(self.with_paths(sql), reads_rows=reads_rows)
 
     def with_paths(self, sql: str) -> str:
         sql = without_shorthands(applied(sql, list(self._current_names(sql))))

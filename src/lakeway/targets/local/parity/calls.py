@@ -1,18 +1,15 @@
 """Calls of functions, with their lambdas and the clauses that follow an aggregate."""
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from sqlglot import exp
 
 from lakeway.sql.names import quote
-from lakeway.sql.types import TIMESTAMP
-from lakeway.targets.local.parity import stars
+from lakeway.targets.local.parity import grouping, stars, windows
 from lakeway.targets.local.parity import value as v
 from lakeway.targets.local.parity.probes import type_of
-from lakeway.targets.local.parity.rules import aggregates, collections, registry, signatures, times
-from lakeway.targets.local.parity.rules.casts import cast
+from lakeway.targets.local.parity.rules import aggregates, collections, registry, signatures
 from lakeway.targets.local.parity.scope import Scope
 from lakeway.targets.local.parity.value import Facts, Lambda, Value, refusal
 
@@ -69,6 +66,8 @@ def read(node: exp.Expr) -> Call | None:
         # The engine has no FILTER there, and the others pass over NULL.
         value = exp.Literal.number(1) if call.arguments[0].is_star else call.arguments[0]
         call.arguments[0] = exp.case().when(call.clauses.pop(0).expression.this, value)
+    if call.name == "grouping_id" and not call.arguments and (select := node.parent_select):
+        call.arguments = grouping.keys_of(select)  # The engine knows them only after SELECT.
     if call.name == "percentile_cont" and clauses and isinstance(clauses[0], exp.WithinGroup):
         [ordered] = clauses[0].expression.expressions[:1]
         if not ordered.args.get("desc"):  # The engine's has only six digits.
@@ -82,7 +81,7 @@ def value(walk: "Expressions", call: Call, scope: Scope) -> Value:
     if is_aggregate:  # Inside it, a name is first that of a column.
         scope = replace(scope, variables={}, aliases={**scope.aliases, **scope.variables})
     given = _arguments(walk, call, scope)
-    clauses = [_clause(walk, each, scope) for each in call.clauses]
+    clauses = [_clause(walk, each, scope, name) for each in call.clauses]
     arguments = signatures.coerced(name, given)
 
     def over(name: str, *arguments: Value) -> str:
@@ -98,7 +97,9 @@ def value(walk: "Expressions", call: Call, scope: Scope) -> Value:
 
     pairs = [(a, replace(b, facts=a.facts)) for a, b in zip(given, arguments, strict=True)]
     window = " OVER (ORDER BY 1)" if is_window else ""
-    result = registry.restated(name, [new for _, new in pairs], over)
+    coerced = [new for _, new in pairs]
+    result = windows.sliding(name, coerced, over, call.clauses[-1]) if is_window else None
+    result = result or registry.restated(name, coerced, over)
     facts = Facts.of([*given, *clauses])
     if is_aggregate or is_window:
         facts = facts._replace(is_constant=False, is_aggregate=facts.is_aggregate or is_aggregate)
@@ -159,48 +160,15 @@ def _lambda(walk: "Expressions", node: exp.Lambda, types: list[v.Type], scope: S
     return Lambda(sql, facts=body.facts, parameters=parameters, body=body)
 
 
-def _clause(walk: "Expressions", node: exp.Expr, scope: Scope) -> Value:
+def _clause(walk: "Expressions", node: exp.Expr, scope: Scope, name: str) -> Value:
     match node:
         case exp.Window():
-            inside = window(walk, node, scope)
-            is_named = node.args.get("alias") and inside.sql == walk.printer.sql(node, "alias")
-            return replace(inside, sql=f"OVER {inside.sql if is_named else f'({inside.sql})'}")
+            return windows.clause(walk, node, scope, name)
         case exp.Filter():
             condition = walk.value(node.expression.this, scope)
             return replace(condition, sql=f"FILTER (WHERE {condition.sql})")
         case exp.WithinGroup():
             order = walk.as_it_is(node.expression, scope)
+            walk.pinned |= order.facts.paddings
             return replace(order, sql=f"WITHIN GROUP ({order.sql})")
     return Value("IGNORE NULLS" if isinstance(node, exp.IgnoreNulls) else "RESPECT NULLS")
-
-
-def window(walk: "Expressions", node: exp.Window, scope: Scope) -> Value:
-    """What stands between its brackets."""
-    partition = [walk.value(each, scope) for each in node.args.get("partition_by") or ()]
-    ordered = node.args["order"].expressions if node.args.get("order") else []
-    order = [walk.value(each.this, scope) for each in ordered]
-    frame, facts = walk.printer.sql(node, "spec"), Facts.of([*partition, *order])
-    if "INTERVAL" in frame.upper():  # The engine takes every such frame to be unbounded.
-        order = [Value(f"unix_micros({cast(each, TIMESTAMP)})") for each in order]
-        frame = re.sub(r"(?i)INTERVAL.*?(?= PRECEDING| FOLLOWING)", _in_microseconds, frame)
-    elif re.search(r"(?i)RANGE.*\d", frame) and order:  # And so it does days.
-        if order[0].is_a(v.is_time):
-            raise refusal("a frame of numbers over a time", "Give it a unit, such as 7 DAYS.")
-        order = [Value(f"unix_date({e.sql})") if e.is_a(v.DATE) else e for e in order]
-    keys = (
-        walk.printer.with_parts(a, [(a.this, b.sql)]) for a, b in zip(ordered, order, strict=True)
-    )
-    parts = [
-        walk.printer.sql(node, "alias"),
-        partition and f"PARTITION BY {', '.join(each.sql for each in partition)}",
-        order and f"ORDER BY {', '.join(keys)}",
-        frame,
-    ]
-    return Value(" ".join(str(each) for each in parts if each), facts=facts)
-
-
-def _in_microseconds(interval: re.Match[str]) -> str:
-    found = re.fullmatch(r"interval\s*'?(\d+)'?\s*([a-z]+?)s?'?", interval[0].lower())
-    if not (found and found[2] in times.MICROSECONDS):
-        raise refusal(f"a frame of {interval[0]}", "Give it in one unit, from weeks down.")
-    return f"{int(found[1]) * times.MICROSECONDS[found[2]]}L"

@@ -10,7 +10,7 @@ from lakeway.core.errors import LakewayError
 from lakeway.sql.names import quote
 from lakeway.sql.parsing import Printer
 from lakeway.sql.types import parse_type
-from lakeway.targets.local.parity import calls, operators
+from lakeway.targets.local.parity import calls, operators, subqueries
 from lakeway.targets.local.parity import value as v
 from lakeway.targets.local.parity.literals import literal_value
 from lakeway.targets.local.parity.namesakes import Namesakes
@@ -29,7 +29,8 @@ class Expressions:
     query: Callable[[exp.Expr, Scope], Relation]
     printer: Printer = field(default_factory=Printer)
     unknown: list[tuple[str, Scope]] = field(default_factory=list)  # names that are no columns
-    pinned: set[int] = field(default_factory=set)  # the risks that a condition has read
+    # The risks that a condition has read, and the paddings that rows are sorted by.
+    pinned: set[int | v.Padding] = field(default_factory=set)
     namesakes: Namesakes = field(default_factory=Namesakes)
 
     def value(self, node: exp.Expr, scope: Scope) -> Value:
@@ -45,6 +46,8 @@ class Expressions:
             parts.append(self.value(part, scope))
             return parts[-1]
 
+        if isinstance(node, exp.Exists) and (total := subqueries.total_exists(node)):
+            return self.value(total, scope)
         if call := calls.read(node):
             return calls.value(self, call, scope)
         found = self._known(node, visit) or self.as_it_is(node, scope)
@@ -105,6 +108,7 @@ class Expressions:
 
     def _column(self, node: exp.Column, scope: Scope) -> Value:
         parts = [each.name for each in node.parts]
+        scope = replace(scope, variables={}) if id(node) in scope.grouped else scope
         if not (found := scope.find(parts)):
             if scope.source.columns is not None:
                 self.unknown.append((".".join(parts), scope))

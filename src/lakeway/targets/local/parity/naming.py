@@ -36,8 +36,15 @@ def name_of(node: exp.Expr, printer: Printer) -> str:
     if isinstance(inner, exp.JSONExtract):
         keys = list(inner.expression.find_all(exp.JSONPathKey))
         return keys[-1].name if keys else "value"
+    if node.find(exp.Subquery):  # Its tables are paths by now.
+        node = node.transform(_without_subquery)
     is_long = sum(1 for _ in node.walk()) > _MAX_NODES
     return "expression" if is_long else _pretty(node, printer)
+
+
+def _without_subquery(node: exp.Expr) -> exp.Expr:
+    name = "listquery" if isinstance(node.parent, exp.In) else "scalarsubquery"
+    return exp.Anonymous(this=name) if isinstance(node, exp.Subquery) else node
 
 
 def _pretty(node: exp.Expr, printer: Printer) -> str:

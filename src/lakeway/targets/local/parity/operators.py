@@ -47,9 +47,8 @@ def chain(walk: "Expressions", node: exp.Expr, scope: Scope) -> Value:
 
 def filter_of(walk: "Expressions", node: exp.Expr, scope: Scope) -> str:
     """The engine fails on a lambda that it moves into a scan, as it does no random condition."""
-    node = node.unnest() if isinstance(node, exp.Paren) else node
-    nodes = list(node.flatten(unnest=False)) if isinstance(node, exp.And) else [node]
-    values = [walk.value(each, scope) for each in nodes]
+    nodes = _conjuncts(node)
+    values = [_conjunct(walk, each, scope) for each in nodes]
     for at, (part, value) in enumerate(zip(nodes, values, strict=True)):
         may_join = (
             isinstance(part, exp.EQ) and len({c.table for c in part.find_all(exp.Column)}) > 1
@@ -58,6 +57,36 @@ def filter_of(walk: "Expressions", node: exp.Expr, scope: Scope) -> str:
         if value.has_a_lambda and not (may_join or value.facts.is_aggregate):
             values[at] = _condition(f"{value} OR rand() > 2")
     return _connected("AND", nodes, values).sql
+
+
+def _conjuncts(node: exp.Expr) -> list[exp.Expr]:
+    inner = node.unnest() if isinstance(node, exp.Paren) else node
+    if not isinstance(inner, exp.And):
+        return [node if isinstance(inner, exp.Query) else inner]
+    return [each for part in inner.flatten(unnest=False) for each in _conjuncts(part)]
+
+
+def _conjunct(walk: "Expressions", node: exp.Expr, scope: Scope) -> Value:
+    """Joins share one rule for NULL keys, so beside a `<=>` the engine would mistake an `=`."""
+    sides = [node.this, node.expression] if isinstance(node, exp.NullSafeEQ) else []
+    if isinstance(node, exp.Anonymous) and node.name.lower() == "equal_null":
+        sides = node.expressions
+    if len(sides) != 2 or not all(each.find(exp.Column) for each in sides):
+        return walk.value(node, scope)
+    given = [walk.value(each, scope) for each in sides]
+    a, b = comparable(given)
+    if a.type == b.type and not (a.is_random or b.is_random) and (filler := _filler_for(a)):
+        sql = f"({a} IS NULL) = ({b} IS NULL) AND coalesce({a}, {filler}) = coalesce({b}, {filler})"
+    else:
+        sql = f"array({a}) = array({b})"
+    return replace(_condition(sql), facts=Facts.of(given))
+
+
+def _filler_for(key: Value) -> Value | None:
+    """Any value of its type."""
+    if key.is_a(v.is_number, v.STRING, v.BOOLEAN):
+        return v.plain_cast("0", key.type)
+    return v.plain_cast("'1970-01-01'", key.type) if key.is_a(v.DATE, v.is_time) else None
 
 
 def predicate(node: exp.Expr, visit: Callable[[exp.Expr], Value]) -> Value | None:

@@ -64,7 +64,7 @@ def _with_its_risk(walk: Expressions, node: exp.Expr, value: Value) -> Value:
     if is_grouped or not columns_at_risk(node) or node.find(exp.Window, exp.Query):
         return value
     if id(node) in walk.pinned:
-        value = replace(value, sql=f"CASE WHEN rand() < 2 THEN {value.sql} END", is_loose=False)
+        value = v.opaque(value)
     return replace(value, facts=value.facts._replace(risks=value.facts.risks | {id(node)}))
 
 

@@ -55,7 +55,7 @@ class Queries:
             rows = replace(rows, sql=f"({rows.sql})")
         else:
             raise LakewayError(f"{node.key.upper()} cannot stand for a query locally")
-        order = order_by(self.walk, node, scope.over(rows), lambda: len(rows.columns or ()))
+        order = order_by(self.walk, node, scope.over(rows), lambda: rows.columns)
         return replace(rows, sql=rows.sql + order + limits(self.walk, node))
 
     def _combined(self, node: exp.SetOperation, scope: Scope) -> Relation:

@@ -27,7 +27,7 @@ class Column:
     def reference(self) -> Value:
         sql = self.stand_in or ".".join(map(quote, filter(None, [self.source, self.name])))
         own = self.value.facts
-        facts = Facts(own.origins, False, False, self.value.has_a_lambda, own.risks)
+        facts = Facts(own.origins, False, False, self.value.has_a_lambda, own.risks, own.paddings)
         return Value(sql, self.typing, facts=facts)
 
     def typing(self) -> Type:
@@ -67,9 +67,17 @@ class Scope:
     queries: Mapping[str, Relation] = field(default_factory=dict)  # of WITH clauses
     variables: Mapping[str, Value] = field(default_factory=dict)  # They hide columns.
     aliases: Mapping[str, Value] = field(default_factory=dict)  # Columns hide them.
+    grouped: frozenset[int] = frozenset()  # the ids of the names that no variable hides
+    has_subtotals: bool = False
 
     def over(self, source: Relation) -> "Scope":
         return replace(self, source=source)
+
+    def as_key(self, value: Value) -> Value:
+        """After WHERE k = 1 the engine takes k for a constant, though a subtotal makes it NULL."""
+        if not self.has_subtotals or value.facts.is_constant:
+            return value
+        return replace(value, sql=f"CASE WHEN count(*) > 0 THEN {value.sql} END", is_loose=False)
 
     def inner(self) -> "Scope":
         """For a subquery."""

@@ -13,7 +13,7 @@ from lakeway.targets.local.parity.expressions import Expressions
 from lakeway.targets.local.parity.operators import filter_of
 from lakeway.targets.local.parity.rules.coercion import choice, comparable, unified
 from lakeway.targets.local.parity.scope import Column, Columns, Relation, Scope
-from lakeway.targets.local.parity.value import Facts, Type, Value, plain_cast, refusal
+from lakeway.targets.local.parity.value import Facts, Type, Value, opaque, plain_cast, refusal
 
 Stored = Callable[[exp.Table], Columns]
 
@@ -125,17 +125,33 @@ class Sources:
         if (columns := _both(left.columns, right.columns)) is None:
             return Relation(sql)
         # The engine applies WHERE and later joins before the view, unless it is in a subquery.
-        hidden, mark = list(left.hidden() or ()), f"_viewed{next(self._numbers)}"
-        listed = (f"{each.reference} AS {mark}_{at}" for at, each in enumerate([*columns, *hidden]))
-        own = [
-            replace(each, stand_in=f"{mark}_{at}") for at, each in enumerate([*columns, *hidden])
-        ]
-        sql = f"(SELECT {', '.join(listed)} FROM {sql}) AS {mark}"
-        return Relation(sql, lambda: own[: len(columns)], lambda: own[len(columns) :], True)
+        return self._enclosed(Relation(sql, lambda: columns, left.hidden))
+
+    def _enclosed(
+        self, rows: Relation, read: Callable[[Value], Value] = lambda own: own
+    ) -> Relation:
+        """In a subquery, with stand-ins for its columns."""
+        count, mark = len(rows.columns or ()), f"_enclosed{next(self._numbers)}"
+        columns = [*(rows.columns or ()), *(rows.hidden() or ())]
+        listed = (f"{read(each.reference)} AS {mark}_{at}" for at, each in enumerate(columns))
+        own = [replace(each, stand_in=f"{mark}_{at}") for at, each in enumerate(columns)]
+        sql = f"(SELECT {', '.join(listed)} FROM {rows.sql}) AS {mark}"
+        return Relation(sql, lambda: own[:count], lambda: own[count:], True)
 
     def _joined(self, left: Relation, node: exp.Join, scope: Scope) -> Relation:
+        """The engine takes a side's constant for one still, and would not sort it from NULL."""
         is_lateral = isinstance(node.this, exp.Lateral)
         right = self.of(node.this, node.this, scope.over(left) if is_lateral else scope)
+        if node.side and node.kind not in ("SEMI", "ANTI"):
+            left = left if node.side == "LEFT" else _padded(left, node)
+            right = right if node.side == "RIGHT" else _padded(right, node)
+        rows = self._paired(left, right, node, scope)
+        pinned = {e for e in self.walk.pinned if isinstance(e, tuple) and e[0] == id(node)}
+        if not pinned or rows.columns is None:
+            return rows
+        return self._enclosed(rows, lambda e: opaque(e) if e.facts.paddings & pinned else e)
+
+    def _paired(self, left: Relation, right: Relation, node: exp.Join, scope: Scope) -> Relation:
         both = Relation(
             "",
             lambda: _both(left.columns, right.columns),
@@ -152,6 +168,21 @@ class Sources:
             condition, keys = _on_shared_columns(left, right, using, node.side)
             return _with_keys_first(f"{sql} ON {condition}", keys, left if is_one_sided else both)
         return replace(left if is_one_sided else both, sql=sql)
+
+
+def _padded(side: Relation, join: exp.Join) -> Relation:
+    def marked(columns: Columns) -> Columns:
+        return columns and list(map(with_mark, columns))
+
+    def with_mark(column: Column) -> Column:
+        facts = column.value.facts
+        paddings = facts.paddings | {(id(join), column.name)}
+        value = replace(column.value, typing=column.typing, facts=facts._replace(paddings=paddings))
+        return replace(column, value=value)
+
+    return replace(
+        side, find_columns=lambda: marked(side.columns), hidden=lambda: marked(side.hidden())
+    )
 
 
 def _of_one_type(column: Sequence[Value]) -> tuple[list[Value], Type]:

@@ -6,12 +6,15 @@ from lakeway.sql.parsing import Printer, parse, too_deep
 from lakeway.targets.local.parity import probes
 from lakeway.targets.local.parity.queries import Queries
 from lakeway.targets.local.parity.scope import Column, Columns, Relation, Scope
-from lakeway.targets.local.parity.value import Facts
+from lakeway.targets.local.parity.value import Facts, Value, refusal
 
 
-def restated(sql: str) -> str:
+def restated(sql: str, *, reads_rows: bool = True) -> str:
     """Its tables are paths, as the rewrite leaves them."""
     queries, tree = Queries(_at_its_path), parse(sql)
+    if reads_rows and Value(sql).is_random:
+        for clause in tree.find_all(exp.With):
+            _require_read_once(clause)
 
     def walked() -> str:
         is_change = isinstance(tree, exp.Merge | exp.Update | exp.Delete)
@@ -22,6 +25,21 @@ def restated(sql: str) -> str:
         return walked() if queries.walk.pinned else sql  # It met them after it had written them.
     except RecursionError:
         raise too_deep() from None
+
+
+def _require_read_once(clause: exp.With) -> None:
+    """The engine works a named query out anew for each use, and Spark a random one only once."""
+
+    def names_in(node: exp.Expr) -> list[str]:
+        return [each.name.lower() for each in node.find_all(exp.Table) if not each.db]
+
+    random, uses = set[str](), names_in(clause.parent or clause)
+    for each in clause.expressions:
+        calls = "".join(f" {call.name}(" for call in each.find_all(exp.Anonymous))
+        if Value(calls).is_random or random.intersection(names_in(each)):
+            random.add(each.alias.lower())
+            if uses.count(each.alias.lower()) > 1:
+                raise refusal(f"reading the random {each.alias} twice", "Store it in a table.")
 
 
 def _at_its_path(table: exp.Table) -> Columns:

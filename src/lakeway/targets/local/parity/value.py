@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +15,7 @@ from lakeway.sql.tokens import tokenize
 from lakeway.sql.types import is_list, storage_type, type_name
 
 Type: TypeAlias = pa.DataType | None  # None if it cannot be told. The engine then decides.
+Padding: TypeAlias = tuple[int, str]  # a join's id, and one of its columns
 
 STRING, BINARY, BOOLEAN, VOID = pa.string(), pa.binary(), pa.bool_(), pa.null()
 INT, BIGINT, FLOAT, DOUBLE, DATE = pa.int32(), pa.int64(), pa.float32(), pa.float64(), pa.date32()
@@ -31,6 +32,9 @@ class Facts(NamedTuple):
     is_aggregate: bool = False
     reads_a_lambda: bool = False  # through a column of a subquery
     risks: frozenset[int] = frozenset()  # the ids of subqueries' items that fail for some values
+    paddings: frozenset[Padding] = (
+        frozenset()
+    )  # the columns that an outer join has filled with NULL
 
     @classmethod
     def of(cls, values: Iterable["Value"]) -> "Facts":
@@ -41,6 +45,7 @@ class Facts(NamedTuple):
             any(each.is_aggregate for each in facts),
             any(each.reads_a_lambda for each in facts),
             frozenset().union(*(each.risks for each in facts)),
+            frozenset().union(*(each.paddings for each in facts)),
         )
 
 
@@ -133,6 +138,11 @@ def plain_cast(value: Value | str, type_: pa.DataType, *, is_safe: bool = False)
 def narrowed(value: Value | str, type_: pa.DataType, *, is_safe: bool = False) -> Value:
     """A cast that may round or fail. Beside a literal the engine would drop a bare one."""
     return Value(f"greatest({plain_cast(value, type_, is_safe=is_safe)}, NULL)", type_)
+
+
+def opaque(value: Value) -> Value:
+    """The same, but the engine can neither move it nor reason about it."""
+    return replace(value, sql=f"CASE WHEN rand() < 2 THEN {value.sql} END", is_loose=False)
 
 
 def call(name: str, *arguments: object) -> str:

@@ -40,7 +40,8 @@ class LocalSession:
         return self._context.namespace
 
     def schema_of(self, query: str) -> pa.Schema:
-        return probes.remembered(self._context.rewriter().rewrite(query), self.stamp(query))
+        own = self._context.rewriter().rewrite(query, reads_rows=False)
+        return probes.remembered(own, self.stamp(query))
 
     def stamp(self, query: str) -> object:
         """It differs whenever the query's rows may."""

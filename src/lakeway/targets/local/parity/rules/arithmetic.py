@@ -1,5 +1,6 @@
 """Operators on numbers: overflow is an error, and decimals have Spark's digits."""
 
+import re
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -15,6 +16,7 @@ from lakeway.targets.local.parity.value import Value, call, once, plain_cast
 _LEAST_SCALE = 6  # that Spark keeps when a result has too many digits
 _ENGINES_EXTRA_SCALE = 4  # of a quotient, which it cuts off there
 _LONG_SUM = 500  # characters
+_LONG_DIVIDEND = 2000  # In a chain, each division would double the SQL.
 _OPERATORS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "mod": "%"}
 
 
@@ -31,6 +33,8 @@ def operated(a: Value, operator: str, b: Value, *, is_safe: bool = False) -> Val
     if type_ is None or not v.is_number(type_):
         type_ = v.DOUBLE
     a, b = (each if each.is_a(v.is_number) else cast(each, type_) for each in (a, b))
+    if operator in ("/", "%", "div") and not is_safe:
+        b = _unless_null(a, b)
     if v.is_decimal(type_):
         return _of_decimals(_as_decimal(a), operator, _as_decimal(b), is_safe)
     if operator == "div":
@@ -45,6 +49,14 @@ def operated(a: Value, operator: str, b: Value, *, is_safe: bool = False) -> Val
     sql = f"{left} {operator} {cast(b, wide)}"
     checked = v.narrowed(sql, type_, is_safe=is_safe)
     return checked if operator == "*" or is_safe else _Sum(checked.sql, type_, unchecked=sql)
+
+
+def _unless_null(dividend: Value, divisor: Value) -> Value:
+    """NULL divided by zero is NULL, but the engine looks at the divisor first."""
+    is_not_zero = re.fullmatch(r"[\d.]*[1-9][\d.]*[A-Z]*", divisor.sql) or divisor.integer
+    if is_not_zero or dividend.is_random or len(dividend.sql) > _LONG_DIVIDEND:
+        return divisor
+    return Value(f"CASE WHEN {dividend} IS NOT NULL THEN {divisor} END", divisor.type)
 
 
 @rule("mod")
