@@ -27,6 +27,7 @@ from lakeway.targets.local.port import require_private_port, shut_port
 
 # gRPC drops a connection after 30 idle minutes, and a shut port takes no new one.
 _MAX_IDLE_SECONDS = 20 * 60
+_MEMORY_PER_ROW = 128 << 10  # of a batch
 _SETTINGS = {
     "RUST_LOG": "off",
     "SAIL_RUNTIME__STACK_SIZE": str(512 << 20),
@@ -46,6 +47,8 @@ class _Server:
             "TOKIO_WORKER_THREADS": str(compute.cores),
             "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(compute.cores),
             "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(compute.memory),
+            # Memory that runs out after the first rows have gone is past a second try.
+            "SAIL_EXECUTION__BATCH_SIZE": str(min(compute.memory // _MEMORY_PER_ROW, 8192)),
         } | (_FRUGAL if is_frugal else {})
         with _environment(_SETTINGS | own), keeping_ctrl_c():  # Sail would shut down on it.
             from pysail.flight import FlightSqlServer
