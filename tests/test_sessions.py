@@ -167,3 +167,14 @@ def test_a_query_that_cannot_be_stopped_does_not_block_the_session(project):
     assert project.debug("p").status == "failed"
     eventually(lambda: key.read_text() != before)
     assert tuples(project.preview("f", "next", session="default")) == [(46,)]
+
+
+def test_a_runs_own_engine_ends_when_the_run_is_killed(project):
+    project.flow("""
+        rows: {type: source, query: "SELECT sum(hash(id)) AS n FROM range(1000000000000)"}
+        out: {type: sink, input: rows, to: {table: t, mode: overwrite}}""")
+    project.pipeline("a: {type: flow, flow: f, compute: {cores: 1}}")
+    with project.start_cli("run", "p") as run:
+        eventually(lambda: len(project.sessions()))
+        run.kill()
+    eventually(lambda: not len(project.sessions()))

@@ -72,10 +72,6 @@ class RunFlow(Activity):
         elif debug_compute:
             yield sessions.start(f"isolated.{name}", self.compute or Compute.model_construct())
         else:
-            session = sessions.start(
-                f"run.{name}.{uuid4().hex[:8]}", self.compute or Compute.model_construct()
-            )
-            try:
+            compute = self.compute or Compute.model_construct()
+            with sessions.temporary(f"run.{name}.{uuid4().hex[:8]}", compute) as session:
                 yield session
-            finally:
-                session.stop()

@@ -1,12 +1,14 @@
 """Start, find and stop sessions. Each is a folder, in which its worker holds a lock."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -100,12 +102,25 @@ class Sessions:
             folder.mkdir(mode=0o700)
             return self._spawn(folder, compute)
 
-    def _spawn(self, folder: Path, compute: Compute) -> Session:
+    @contextmanager
+    def temporary(self, name: str, compute: Compute) -> Iterator[Session]:
+        """It ends with the block, or with this process."""
+        (folder := private_folder(self._project, "sessions") / _checked(name)).mkdir(mode=0o700)
+        try:
+            session = self._spawn(folder, compute, str(os.getpid()))
+            try:
+                yield session
+            finally:
+                session.stop()
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _spawn(self, folder: Path, compute: Compute, *owner: str) -> Session:
         settings = {**compute.model_dump(), "ttl": compute.ttl.total_seconds()}
         module, log = "lakeway.targets.local.sessions.worker", folder / "log"
         with log.open("wb") as output:
             worker = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, folder, json.dumps(settings)],
+                [sys.executable, "-P", "-m", module, folder, json.dumps(settings), *owner],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -1,4 +1,4 @@
-"""A session's process: python -m lakeway.targets.local.sessions.worker FOLDER COMPUTE.
+"""A session's process: python -m lakeway.targets.local.sessions.worker FOLDER COMPUTE [OWNER].
 
 It takes one query on each connection, from whoever can read the key in its private folder.
 """
@@ -53,7 +53,7 @@ def main() -> None:
         draft.replace(folder / FACTS)
         interrupts.start(serve)
         session, ttl = Session(folder, facts), compute.ttl.total_seconds()
-        while (folder / FACTS).exists() and session.idle_seconds < ttl:
+        while (folder / FACTS).exists() and session.idle_seconds < ttl and not _is_orphaned():
             if answers:
                 (folder / USED).touch()
             elif _is_still_working() and not answers:
@@ -62,6 +62,10 @@ def main() -> None:
         (folder / FACTS).unlink(missing_ok=True)
         shutil.rmtree(session.cache, ignore_errors=True)
     os._exit(0)  # A query may still be running.
+
+
+def _is_orphaned() -> bool:
+    return any(int(owner) != os.getppid() for owner in sys.argv[3:])
 
 
 def _is_still_working() -> bool:
