@@ -17,10 +17,13 @@ from lakeway.flows.checks import checks_in, require_met
 from lakeway.flows.compiler import Compiler
 from lakeway.flows.retrying import Retrying
 from lakeway.lakehouse.copy.settings import ROW_COUNTS
+from lakeway.lakehouse.load.stager import BAD_ROW_REMEDY
 
 log = logging.getLogger(__name__)
 
 Output = dict[str, Any]
+
+_DIVERT = "An `assert` before the sink can divert such rows."
 
 
 def run(
@@ -62,7 +65,7 @@ def run(
             journal.withheld(error.effect)
         except LakewayError as error:
             before = f" (written before it: {', '.join(results)})" if results else ""
-            cause = str(error).removeprefix(f"{name}: ")
+            cause = str(error).removeprefix(f"{name}: ").replace(BAD_ROW_REMEDY, _DIVERT)
             raise PartlyDoneError(f"{name}{before}: {cause}", output()) from None
         else:
             results[name] = {k: v for k, v in written.items() if k in ("table", *ROW_COUNTS)}

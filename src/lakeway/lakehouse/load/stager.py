@@ -19,6 +19,8 @@ from lakeway.lakehouse.writes.outlet import Batch, Outlet
 from lakeway.sql.types import parse_type
 from lakeway.targets.protocol import type_source
 
+BAD_ROW_REMEDY = "To load the other rows, set on_bad_rows (--on-bad-rows) to quarantine."
+
 
 @dataclass
 class Stager:
@@ -27,7 +29,7 @@ class Stager:
     validates: bool = False  # and writes nothing
     file_columns: Layout = field(default_factory=Layout)
 
-    bad_row_remedy = "To load the other rows, set on_bad_rows (--on-bad-rows) to quarantine."
+    bad_row_remedy = BAD_ROW_REMEDY
 
     def stage(self, format_: FileFormat, files: Sequence[SourceFile]) -> Staged:
         existing = self.outlet.columns_beside(set(map(str.lower, self.settings.columns)))

@@ -17,7 +17,7 @@ from lakeway.targets.local.parity.value import Facts, Value, refusal
 if TYPE_CHECKING:
     from lakeway.targets.local.parity.expressions import Expressions
 
-MAX_EXACT_FRAME = 400  # rows, to either side
+MAX_EXACT_FRAME = 100  # rows to either side. The time grows with them.
 
 _IN_ORDER = ("collect_list", "array_agg", "listagg", "string_agg")
 _TRUTHS = {"bool_or": "max", "any": "max", "some": "max", "bool_and": "min", "every": "min"}
