@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from graphlib import CycleError
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -13,10 +12,11 @@ from lakeway.core.errors import LakewayError, UsageError, require_none, suggest
 from lakeway.core.settings import KeyPath, SettingError, Settings, checked_by, problems_in
 from lakeway.core.templates import is_template, references, templates_in
 from lakeway.core.wording import listing
+from lakeway.definitions.folder import Folder
 from lakeway.definitions.pipeline import Parameters
 from lakeway.definitions.project_file import Setup
 from lakeway.definitions.validation import RUN_FIELDS, is_open
-from lakeway.definitions.yaml_file import YamlFile, yaml_files
+from lakeway.definitions.yaml_file import YamlFile
 from lakeway.flows.blame import syntax_mistakes
 from lakeway.flows.build import MAX_PARTS
 from lakeway.flows.flow import Flow, Written
@@ -46,19 +46,13 @@ class Flows:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._known: dict[str, Flow] = {}
-
-    @cached_property
-    def files(self) -> dict[str, Path]:
-        return yaml_files(self._setup.project / "flows")
+        self.folder = Folder(setup.project, "flows", setup.drafts)
 
     def get(self, name: str, callers: tuple[str, ...] = ()) -> Flow:
-        if name not in self.files:
-            remedy = suggest(Path(name).stem, self.files) or f"Define it in flows/{name}.yml."
-            raise UsageError(f"there is no flow {name}", remedy=remedy)
         if name in callers:
             raise UsageError(f"flows call each other: {' -> '.join([*callers, name])}")
         if name not in self._known:
-            file = YamlFile(self.files[name], f"flows/{self.files[name].name}")
+            file = self.folder.read(name)
             with file.locating():
                 flow = self._parse(name, file)
                 require_none(_of_links(flow))

@@ -1,7 +1,6 @@
 """A project's pipelines, read and checked."""
 
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lakeway.activities.flow import RunFlow
@@ -11,15 +10,15 @@ from lakeway.core.errors import (
     LakewayError,
     UsageError,
     require_none,
-    suggest,
 )
 from lakeway.core.parameters import bind
 from lakeway.core.templates import is_template, templates_in
+from lakeway.definitions.folder import Folder
 from lakeway.definitions.graph import Node
 from lakeway.definitions.pipeline import Pipeline
 from lakeway.definitions.project_file import Setup
 from lakeway.definitions.validation import Validation, is_always_disabled
-from lakeway.definitions.yaml_file import YamlFile, yaml_files
+from lakeway.definitions.yaml_file import YamlFile
 
 if TYPE_CHECKING:
     from lakeway.definitions.flows import Flows
@@ -34,10 +33,7 @@ class Pipelines:
         self.setup = setup
         self.known: dict[str, Pipeline] = {}
         self._invalid: dict[str, UsageError] = {}
-
-    @cached_property
-    def files(self) -> dict[str, Path]:
-        return yaml_files(self.setup.project / "pipelines")
+        self.folder = Folder(setup.project, "pipelines", setup.drafts)
 
     @cached_property
     def flows(self) -> "Flows":
@@ -68,12 +64,10 @@ class Pipelines:
             chain = " -> ".join([*callers, name])
             cause = f"pipelines call each other, or nest past {MAX_CALL_DEPTH} levels: {chain}"
             raise UsageError(cause, remedy="Use a loop.")
-        if name not in self.files:
-            remedy = suggest(Path(name).stem, self.files) or f"Define it in pipelines/{name}.yml."
-            raise UsageError(f"there is no pipeline {name}", remedy=remedy)
+        self.folder.require(name)
 
     def _read(self, name: str, callers: tuple[str, ...]) -> Pipeline:
-        file = YamlFile(self.files[name], f"pipelines/{self.files[name].name}")
+        file = self.folder.read(name)
         with file.locating():
             pipeline = Pipeline.parse(name, file)
         validation = Validation(pipeline, self.setup.environment.variables, self.setup.connections)

@@ -1,7 +1,7 @@
 """lakeway.yml."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -114,10 +114,11 @@ def _problems_of_target(
 class Setup:
     """lakeway.yml, as one environment reads it."""
 
-    def __init__(self, project: Path, env: str | None) -> None:
-        self.project = project
+    def __init__(self, project: Path, env: str | None, drafts: Mapping[str, str] = {}) -> None:
+        self.project, self.drafts = project, drafts
         settings, environments = _read(project)
-        default = next(iter(environments))
+        self.environments = list(environments)
+        default = self.environments[0]
         self.env = env or default
         if self.env not in environments:
             remedy = suggest(self.env, environments)
@@ -142,9 +143,9 @@ class Setup:
 def _read(project: Path) -> tuple[ProjectFile, dict[str, Environment]]:
     if not (project / FILE_NAME).exists():
         return (empty := ProjectFile.model_construct()), empty.complete_environments()
-    from lakeway.definitions.yaml_file import YamlFile
+    from lakeway.definitions.yaml_file import YamlFile, read_text
 
-    file = YamlFile(project / FILE_NAME, FILE_NAME)
+    file = YamlFile(read_text(project / FILE_NAME, FILE_NAME), FILE_NAME)
     with file.locating():
         try:
             return (settings := ProjectFile.parse(file.data)), settings.complete_environments()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -27,38 +28,58 @@ _SPLIT_AT_COMMA = (
 )
 
 
-def yaml_files(folder: Path) -> dict[str, Path]:
-    files: dict[str, Path] = {}
-    for path in sorted(folder.glob("[!.]*")):
-        is_yaml = path.suffix.lower() in (".yml", ".yaml")
-        if is_yaml and files.setdefault(path.stem, path) != path:
-            raise UsageError(
-                f"two files in {folder.name}/ are named {path.stem}", remedy="Keep one."
-            )
-    return files
+class LocatedError(UsageError):
+    """A mistake in a file, at the setting that these keys lead to."""
+
+    def __init__(self, place: str, keys: KeyPath, detail: str, remedy: str) -> None:
+        cause = f"{'.'.join(map(str, keys))}: {detail}" if keys else detail
+        super().__init__(cause, place=place, remedy=remedy)
+        self.keys, self.detail = keys, detail
+
+
+def read_text(path: Path, name: str) -> str:
+    """With its own line ends."""
+    if path.stat().st_size > MAX_FILE_SIZE:
+        raise _too_large(name)
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeError:
+        raise UsageError("the text is not UTF-8", place=name, remedy="Save it as UTF-8.") from None
+
+
+def _too_large(name: str) -> UsageError:
+    limits = f"{MAX_FILE_SIZE >> 20} MB, {MAX_VALUES:,} values or {MAX_DEPTH} levels"
+    return UsageError(f"past the limit of {limits}", place=name, remedy="Split it up.")
+
+
+@lru_cache(maxsize=16)
+def composed(text: str) -> Node | None:
+    """Its nodes, with their places. They are shared, since parsing is most of an edit's time."""
+    root: Node | None = YAML(typ="safe", pure=True).compose(text)
+    return root
 
 
 class YamlFile:
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, text: str, name: str) -> None:
         self.name = name
         self._lines: dict[KeyPath, int] = {}
         self._yaml = YAML(typ="safe", pure=True)
-        text = self._read(path)
+        if len(text) > MAX_FILE_SIZE:
+            raise _too_large(name)
         try:
-            root = self._yaml.compose(text)
+            root = composed(text)
             self.data = {} if root is None else self._value(root, ()) or {}
         except YAMLError as error:
             raise self._syntax_error(error, text) from None
         except RecursionError:
-            raise self._too_large() from None
+            raise _too_large(name) from None
 
     def place_of(self, path: KeyPath) -> str:
         known = (path[:end] for end in range(len(path), 0, -1) if path[:end] in self._lines)
         return f"{self.name}:{self._lines.get(next(known, ()), 1)}"
 
     def error(self, path: KeyPath, cause: str, remedy: str = "") -> UsageError:
-        cause = f"{'.'.join(map(str, path))}: {cause}" if path else cause
-        return UsageError(cause, place=self.place_of(path), remedy=remedy)
+        return LocatedError(self.place_of(path), path, cause, remedy)
 
     def located(self, problem: LakewayError, under: KeyPath = ()) -> UsageError:
         path = problem.path if isinstance(problem, SettingError) else ()
@@ -71,20 +92,10 @@ class YamlFile:
         except InvalidSettingsError as error:
             raise InvalidSettingsError([self.located(each) for each in error.problems]) from None
 
-    def _read(self, path: Path) -> str:
-        if path.stat().st_size > MAX_FILE_SIZE:
-            raise self._too_large()
-        try:
-            return path.read_text("utf-8-sig")
-        except UnicodeError:
-            raise UsageError(
-                "the text is not UTF-8", place=self.name, remedy="Save it as UTF-8."
-            ) from None
-
     def _value(self, node: Node, path: KeyPath) -> Any:
         self._lines.setdefault(path, node.start_mark.line + 1)
         if len(self._lines) > MAX_VALUES or len(path) > MAX_DEPTH:
-            raise self._too_large()
+            raise _too_large(self.name)
         if isinstance(node, ScalarNode):
             return self._scalar(node)
         items = node.value if isinstance(node, SequenceNode) else [value for _, value in node.value]
@@ -125,7 +136,7 @@ class YamlFile:
     def _syntax_error(self, error: YAMLError, text: str) -> UsageError:
         marks = [getattr(error, name, None) for name in ("problem_mark", "context_mark")]
         numbers = [mark.line + 1 for mark in marks if mark] or [1]
-        lines = dict(enumerate(text.split("\n"), 1))
+        lines = dict(enumerate(re.split(r"\r\n?|\n", text), 1))
         for number in numbers:
             if re.search(r"(:|-)\s+\{\{", lines.get(number, "")):
                 return self._at(number, *_UNQUOTED_TEMPLATE)
@@ -143,10 +154,6 @@ class YamlFile:
         problem = re.sub(r"(, but found)? '.{4,}'", "", problem)
         remedy = "Check the indentation, and put quotes around a value that holds :, #, * or !."
         return self._at(numbers[0], f"not valid YAML: {problem}", remedy)
-
-    def _too_large(self) -> UsageError:
-        limits = f"{MAX_FILE_SIZE >> 20} MB, {MAX_VALUES:,} values or {MAX_DEPTH} levels"
-        return UsageError(f"past the limit of {limits}", place=self.name, remedy="Split it up.")
 
     def _at(self, line: int, cause: str, remedy: str) -> UsageError:
         return UsageError(cause, place=f"{self.name}:{line}", remedy=remedy)

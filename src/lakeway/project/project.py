@@ -35,16 +35,24 @@ Params = Mapping[str, object] | None
 
 
 class Project:
-    """Relative paths start at the project's folder. Failures raise `LakewayError`."""
+    """Relative paths start at the project's folder. Failures raise `LakewayError`.
+
+    `drafts` are texts that stand in for files, by `pipelines/NAME` or `flows/NAME`.
+    """
 
     @system_errors()
     def __init__(
-        self, path: PathLike = ".", env: str | None = None, *, on_progress: Progress | None = None
+        self,
+        path: PathLike = ".",
+        env: str | None = None,
+        *,
+        on_progress: Progress | None = None,
+        drafts: Mapping[str, str] = {},
     ) -> None:
         self.path = Path(path).expanduser().resolve()
         if not self.path.is_dir():
             raise UsageError("no such folder", place=str(path), remedy="`lakeway init` makes one.")
-        self._setup, self._env_is_chosen = Setup(self.path, env), bool(env)
+        self._setup, self._env_is_chosen = Setup(self.path, env, drafts), bool(env)
         self.env = self._setup.env
         self._progress = on_progress or (lambda *_: None)
 
@@ -276,21 +284,20 @@ class Project:
     def validate(self) -> list[str]:
         """The names of the pipelines, if all are valid. Otherwise, raise all their mistakes."""
         from lakeway.definitions.pipelines import Pipelines
-        from lakeway.definitions.yaml_file import yaml_files
 
         pipelines, problems = Pipelines(self._setup), list[LakewayError]()
-        for name in pipelines.files:
+        for name in pipelines.folder.files:
             try:
                 pipelines.get(name)
             except UsageError as error:
                 problems += error.problems
-        for name in yaml_files(self.path / "flows"):
+        for name in pipelines.flows.folder.files:
             try:
                 self._desk(name, None).check_columns()
             except UsageError as error:
                 problems += error.problems
         require_none(problems)
-        return list(pipelines.files)
+        return list(pipelines.folder.files)
 
     @system_errors()
     def state(self, table: str | None = None) -> pa.Table:

@@ -100,7 +100,7 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
         setup = self._runner.pipelines.setup
         with self._debugger.changed, system_errors():
             self._debugger.require_pause()
-            pipelines = Pipelines(Setup(setup.project, setup.env))
+            pipelines = Pipelines(Setup(setup.project, setup.env, setup.drafts))
             too_late = self._runner.edited_too_late(pipelines)
             self._runner.use(pipelines)
             for name in too_late:

@@ -145,7 +145,7 @@ class Runs:
         if self._env_is_chosen:
             cause = f"the run {run.id} belongs to the environment {run.environment}"
             raise UsageError(cause, remedy="Leave out --env.")
-        return Setup(self._setup.project, run.environment)
+        return Setup(self._setup.project, run.environment, self._setup.drafts)
 
     def _replayed(self, name: str, pipeline: str) -> Run:
         past = self.history.head(self.history.find(name, pipeline))
