@@ -9,6 +9,7 @@ from pydantic import Field
 
 from lakeway.activities.base import Branch, Container
 from lakeway.activities.context import Context, Output
+from lakeway.core.form_hints import FormHints
 from lakeway.core.settings import KeyPath
 from lakeway.core.templates import holds
 from lakeway.formats.export import as_text
@@ -39,6 +40,7 @@ class Switch(Container):
 
     expressions: ClassVar[tuple[str, ...]] = ("on",)
     output_keys: ClassVar[tuple[str, ...]] = ("branch",)
+    form = FormHints(omit=["cases"])
 
     @classmethod
     def branches(cls, settings: Mapping[str, Any]) -> list[KeyPath]:

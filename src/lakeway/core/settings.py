@@ -1,7 +1,7 @@
 """The base of all settings models, and their mistakes as readable errors."""
 
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -15,6 +15,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from lakeway.core.errors import InvalidSettingsError, LakewayError, UsageError, suggest
+from lakeway.core.form_hints import FormHints
 from lakeway.core.wording import excerpt
 
 KeyPath = tuple[str | int, ...]
@@ -80,6 +81,7 @@ class Settings(BaseModel):
         defer_build=True,
         coerce_numbers_to_str=True,
     )
+    form: ClassVar[FormHints] = FormHints()
 
     @classmethod
     def key_names(cls) -> list[str]:

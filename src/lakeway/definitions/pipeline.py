@@ -12,6 +12,7 @@ from pydantic import Field
 from lakeway.activities.base import Branch, Container
 from lakeway.activities.until import Until
 from lakeway.core.errors import UsageError, require_none, suggest
+from lakeway.core.form_hints import FormHints
 from lakeway.core.parameters import Parameter
 from lakeway.core.settings import ANY_CASE, KeyPath, SettingError, Settings, problems_in
 from lakeway.core.templates import as_template
@@ -32,6 +33,10 @@ class PipelineFile(Settings):
     on_failure: Branch = Field(default_factory=dict)
     overlap: Overlap = "queue"
     """What a real run does while another of this pipeline and environment is active."""
+
+    form = FormHints(
+        main=["description", "overlap"], omit=["parameters", "activities", "on_failure"]
+    )
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import REQUEST_KEYS, ApiSourceSettings
 from lakeway.connectors.settings import TARGET_KINDS
 from lakeway.core.durations import parse_duration
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import (
     ANY_CASE,
     OneOrMore,
@@ -76,6 +77,8 @@ class Incremental(Settings):
     changes: bool = False
     deletes: Annotated[Literal["keys"], ANY_CASE] | None = None
     max_delete_share: Annotated[float, BeforeValidator(_share), Field(ge=0, le=1)] = 0.5
+
+    form = FormHints(lookback=Hint(shape=str, default=None))
 
     @classmethod
     def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
