@@ -11,6 +11,7 @@ from pydantic import BeforeValidator
 from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints
 from lakeway.core.settings import KeyPath, SettingError, Settings
 from lakeway.core.templates import Scope, render_all
 from lakeway.lakehouse.destination import ROW_TEMPLATES
@@ -65,6 +66,7 @@ class Container(Activity):
     default_timeout: ClassVar[dt.timedelta | None] = None
     is_loop: ClassVar[bool] = False
     passes_on: ClassVar[bool] = True  # the outputs and the variables of those inside it
+    form = FormHints(group="Control")
 
     @classmethod
     def branches(cls, settings: Mapping[str, Any]) -> list[KeyPath]:

@@ -9,20 +9,24 @@ from pydantic import Field
 
 from lakeway.activities.base import Branch, Container
 from lakeway.activities.context import Context, Output
-from lakeway.core.form_hints import FormHints
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import KeyPath
 from lakeway.core.templates import holds
 from lakeway.formats.export import as_text
 
 
 class If(Container):
+    """Run one of two branches, depending on a condition."""
+
     condition: str | bool
+    """An expression that gives true or false, such as activities.orders.output.rows > 0."""
     then: Branch = Field(default_factory=dict)
     otherwise: Branch = Field(default_factory=dict, alias="else")
 
     late_templates: ClassVar[tuple[KeyPath, ...]] = (("condition",),)
     expressions: ClassVar[tuple[str, ...]] = ("condition",)
     output_keys: ClassVar[tuple[str, ...]] = ("branch",)
+    form = FormHints("If", "If Condition, else, branch, Run if, Simple evaluation")
 
     @classmethod
     def branches(cls, settings: Mapping[str, Any]) -> list[KeyPath]:
@@ -34,13 +38,19 @@ class If(Container):
 
 
 class Switch(Container):
+    """Run the branch whose name matches a value."""
+
     on: Any
+    """An expression such as params.region. The case of that name runs, or else the default
+    branch."""
     cases: dict[str, Branch] = Field(min_length=1)
     default: Branch = Field(default_factory=dict)
 
     expressions: ClassVar[tuple[str, ...]] = ("on",)
     output_keys: ClassVar[tuple[str, ...]] = ("branch",)
-    form = FormHints(omit=["cases"])
+    form = FormHints(
+        "Switch", "case, branch, route", omit=["cases"], on=Hint(title="Value", shape=str)
+    )
 
     @classmethod
     def branches(cls, settings: Mapping[str, Any]) -> list[KeyPath]:

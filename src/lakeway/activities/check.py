@@ -8,6 +8,7 @@ from pydantic import BeforeValidator
 from lakeway.activities.context import Context, Output
 from lakeway.activities.lookup import QueryActivity, Row
 from lakeway.core.errors import PartlyDoneError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import Text
 from lakeway.core.wording import counted, one_line
 from lakeway.formats.export import as_text
@@ -17,14 +18,28 @@ _COUNTED_ROWS = 100_000
 
 
 class Check(QueryActivity):
+    """Fail unless a query gives true, or finds no rows."""
+
     expect: Annotated[
         Literal["true", "no_rows"] | None, BeforeValidator(lambda value: str(value).lower())
     ] = None
-    """By default `true` if the query gives only truth values, and else `no_rows`."""
+    """`true` needs at least one row and every value true, and `no_rows` needs none. By default
+    `true` if the query gives only truth values, which SQLite and MySQL lack."""
     message: Text | None = None
+    """What the error says if the check fails."""
 
     output_keys: ClassVar[tuple[str, ...]] = ("count", "sample")
     idle_output: ClassVar[None] = None
+    form = FormHints(
+        "Check",
+        "data quality, test, assert, validate, tAssert, Evaluate rows number",
+        main=["sql", "expect", "message", "connection"],
+        sql=Hint(
+            title="Query",
+            help="One query that selects the wrong rows, or a condition "
+            "such as SELECT count(*) > 0 FROM raw.orders.",
+        ),
+    )
 
     def run(self, context: Context) -> Output:
         with self.rows(context.lakehouse) as rows:

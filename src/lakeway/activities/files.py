@@ -18,6 +18,7 @@ from lakeway.connectors.connections import Connections
 from lakeway.core import interrupts, journal
 from lakeway.core.durations import Duration, parse_duration
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import OneOrMore, SettingError, Text, checked_by
 from lakeway.core.threads import mapped
 from lakeway.core.wording import counted, listing
@@ -48,14 +49,24 @@ Time = Annotated[dt.datetime, BeforeValidator(_ago)]
 
 class FileActivity(Activity):
     path: OneOrMore[Text]
-    """Files, folders or globs."""
+    """Files, folders or globs, such as landing/orders/*.csv or s3://bucket/orders."""
     connection: Text | None = None
+    """A storage connection that the paths are in. A cloud URL finds its connection by itself."""
     pattern: Annotated[str, checked_by(compile_glob)] | None = None
+    """A glob for the paths below a folder, such as *.csv."""
     recursive: bool = False
+    """Also take the files in subfolders."""
     modified_after: Time | None = None
+    """Only files changed after this: a time such as 2026-03-01 12:00:00, in UTC, or an age such as
+    7d."""
     modified_before: Time | None = None
+    """Only files changed before this: a time such as 2026-03-01 12:00:00, in UTC, or an age such as
+    7d."""
 
     output_keys: ClassVar[tuple[str, ...]] = ("count", "paths", "files")
+    form = FormHints(
+        group="Files", main=["path", "pattern"], recursive=Hint(title="Include subfolders")
+    )
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
         if connections.kind_of(self.connection, at=("connection",)) not in (None, "storage"):
@@ -85,17 +96,38 @@ class FileActivity(Activity):
 
 
 class ListFiles(FileActivity):
+    """List files, with their paths, sizes and times of modification."""
+
     missing_ok: bool = False
+    """A path that does not exist gives no files, instead of an error."""
+
+    form = FormHints(
+        "List files",
+        "Get Metadata, child items, file exists, tFileList, Get file names",
+        missing_ok=Hint(title="Path may be missing"),
+    )
 
     def run(self, context: Context) -> Output:
         return _described(self.find(context.lakehouse, self.path, missing_ok=self.missing_ok))
 
 
 class WaitForFiles(FileActivity):
+    """Wait until files have arrived and stopped changing."""
+
     min_files: Annotated[int, Field(gt=0)] = 1
+    """How many files must be there. The wait lasts up to the activity's timeout."""
     interval: Annotated[Duration, Field(gt=dt.timedelta(0))] = dt.timedelta(seconds=5)
+    """The time between two looks."""
     settle: Duration = dt.timedelta(seconds=2)
     """How long none of them may have changed, since a file appears before it is whole."""
+
+    form = FormHints(
+        "Wait for files",
+        "Validation, sensor, file watcher, tWaitForFile",
+        main=["path", "pattern", "min_files"],
+        min_files=Hint(title="Minimum number of files"),
+        settle=Hint(title="Unchanged for"),
+    )
 
     @property
     def timeout_remedy(self) -> str:
@@ -122,9 +154,18 @@ class WaitForFiles(FileActivity):
 
 
 class DeleteFiles(FileActivity):
+    """Delete files, such as those that are loaded or old."""
+
     missing_ok: bool = False
+    """A path that does not exist gives no files, instead of an error."""
 
     idle_output: ClassVar[Output] = {"count": 0, "paths": [], "files": []}
+    form = FormHints(
+        "Delete files",
+        "remove, clean up, retention, tFileDelete",
+        main=["path", "pattern", "modified_before"],
+        missing_ok=Hint(title="Path may be missing"),
+    )
 
     def run(self, context: Context) -> Output:
         site = context.lakehouse

@@ -13,6 +13,7 @@ from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.settings import TARGET_KINDS
 from lakeway.core.errors import UsageError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import SettingError, Text
 from lakeway.lakehouse.copy.settings import ROW_COUNTS
 from lakeway.lakehouse.site import Site
@@ -23,15 +24,27 @@ if TYPE_CHECKING:
 
 
 class RunFlow(Activity):
+    """Run a data flow, and write its sinks."""
+
     flow: Text
+    """The data flow to run."""
     params: dict[str, Any] = Field(default_factory=dict)
+    """Values for the flow's parameters."""
     connection: Text | None = None
     """A warehouse or a cluster to run on. By default the environment's target."""
     compute: Compute | None = None
-    """Of a local engine in a process of its own."""
+    """Run the flow on a local engine of this size, in a process of its own. A warehouse or a
+    cluster ignores it."""
 
     output_keys: ClassVar[tuple[str, ...]] = (*ROW_COUNTS, "sinks", "sampled", "seconds")
     idle_output: ClassVar[Output] = dict.fromkeys(ROW_COUNTS, 0) | {"sinks": {}}
+    form = FormHints(
+        "Data flow",
+        "Mapping data flow, Execute data flow, transformation, tMap",
+        group="Data",
+        main=["flow", "params"],
+        params=Hint(title="Parameters", keys="Parameter"),
+    )
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
         if connections.kind_of(self.connection, at=("connection",)) not in (None, *TARGET_KINDS):

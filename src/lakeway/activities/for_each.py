@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from lakeway.activities.base import Branch, Container
 from lakeway.activities.context import Context, InnerError, Outcome, Output
 from lakeway.core import interrupts, threads
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, KeyPath, mistake
 from lakeway.core.templates import holds
 from lakeway.core.wording import counted, excerpt
@@ -28,17 +29,34 @@ def _as_items(value: Any) -> Any:
 
 
 class ForEach(Container):
+    """Run activities for each item of a list, several items at a time."""
+
     items: Annotated[list[Any], BeforeValidator(_as_items), Field(max_length=MAX_ITEMS)]
+    """An expression that gives a list, such as activities.regions.output.rows or ['EU', 'US']. The
+    activities inside read `item` and `index`."""
     activities: Branch
     parallel: Annotated[int, Field(gt=0, le=MAX_PARALLEL)] = 4
+    """How many items run side by side. With 1 they run in order."""
     on_error: OnError = "continue"
+    """After a failed item, `continue` runs the others and fails at the end. `stop` starts no
+    further one."""
     break_when: str | bool = False
+    """A condition that is asked after each item, such as index >= 9. Once it holds, no further item
+    starts."""
 
     late_templates: ClassVar[tuple[KeyPath, ...]] = (("break_when",),)
     expressions: ClassVar[tuple[str, ...]] = ("items", "break_when")
     is_loop: ClassVar[bool] = True
     passes_on: ClassVar[bool] = False
     output_keys: ClassVar[tuple[str, ...]] = ("count", "results", "failed_items")
+    form = FormHints(
+        "For each",
+        "ForEach, loop, iterate, tFlowToIterate, Execute for every input row",
+        main=["items", "parallel"],
+        items=Hint(shape=str),
+        parallel=Hint(title="Items at a time"),
+        break_when=Hint(title="Stop when", default=None),
+    )
 
     def run(self, context: Context) -> Output:
         outcomes = self._run_all(context)

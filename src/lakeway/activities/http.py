@@ -15,6 +15,7 @@ from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import MaybePoll, RequestSettings
 from lakeway.connectors.settings import HttpConnection
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.secrets import REFERENCE
 from lakeway.core.settings import KeyPath, SettingError, Text, mistake
 from lakeway.lakehouse.site import Site
@@ -24,15 +25,29 @@ if TYPE_CHECKING:
 
 
 class Http(RequestSettings, Activity):
+    """Send one HTTP request, and hand its reply to later activities."""
+
     connection: Text | None = None
+    """The HTTP connection that has the address and the credentials."""
     url: Text | None = None
-    """Where no credentials are needed, in place of a connection and a path."""
+    """A whole address that needs no credentials, in place of a connection and a path."""
     read_only: bool = False
+    """The request changes nothing, even as a POST. So it may be sent again after an error, and in a
+    debug run."""
     poll: MaybePoll = None
+    """Ask again while the reply says that its work is pending. It is off unless one of these is
+    set."""
 
     output_keys: ClassVar[tuple[str, ...]] = ("status", "headers", "body")
     late_templates: ClassVar[tuple[KeyPath, ...]] = tuple(
         (key,) for key in ("url", "path", "params", "headers", "body")
+    )
+    form = FormHints(
+        "HTTP request",
+        "Web, Webhook, REST client, API, notify, tRESTClient, tHttpRequest",
+        group="Other systems",
+        main=["connection", "path", "url", "method", "body"],
+        poll=Hint(title="Polling"),
     )
 
     @model_validator(mode="after")

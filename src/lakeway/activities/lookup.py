@@ -10,6 +10,7 @@ from pydantic import Field
 from lakeway.activities.context import Context, Output
 from lakeway.activities.sql import SqlActivity
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.formats.export import each_row
 from lakeway.lakehouse.copy.sources import open_tables
 from lakeway.lakehouse.site import Site
@@ -36,9 +37,20 @@ class QueryActivity(SqlActivity):
 
 
 class Lookup(QueryActivity):
+    """Run a query, and hand its rows to later activities."""
+
     max_rows: Annotated[int, Field(gt=0)] = 100_000
+    """The activity fails if the query gives more rows than this."""
 
     output_keys: ClassVar[tuple[str, ...]] = ("rows", "count", "first_row", "value")
+    form = FormHints(
+        "Lookup",
+        "query, control table, tDBInput, Copy rows to result",
+        sql=Hint(
+            title="Query",
+            help="One query. Later activities read output.rows, output.first_row or output.value.",
+        ),
+    )
 
     def run(self, context: Context) -> Output:
         with self.rows(context.lakehouse) as found:

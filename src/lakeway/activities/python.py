@@ -17,6 +17,7 @@ from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.core import interrupts, values
 from lakeway.core.errors import LakewayError, suggest
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.processes import kill_group
 from lakeway.core.settings import SettingError, mistake
 from lakeway.formats.export import as_text
@@ -37,8 +38,21 @@ def _as_module_and_name(text: str) -> str:
 
 
 class Python(Activity):
+    """Call a Python function of the project, in a process of its own."""
+
     function: Annotated[str, AfterValidator(_as_module_and_name)]
+    """MODULE:FUNCTION. For example, jobs.clean:run is `run` in jobs/clean.py."""
     args: dict[str, Any] = Field(default_factory=dict)
+    """Keyword arguments. A value that is one whole template, such as {{ 5 }} or {{ params.day }},
+    keeps its type."""
+
+    form = FormHints(
+        "Python",
+        "Notebook, Azure Function, Custom, script, code, tJava, Shell",
+        group="Other systems",
+        main=["function", "args"],
+        args=Hint(title="Arguments", shape=dict[str, str]),
+    )
 
     def mistakes(self, connections: Connections) -> Iterator[SettingError]:
         """The file is read, and not run."""

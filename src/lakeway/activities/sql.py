@@ -10,6 +10,7 @@ from lakeway.activities.context import Context, Output
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.settings import TARGET_KINDS
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints
 from lakeway.core.settings import KeyPath, SettingError, Text, mistake
 from lakeway.core.templates import is_template
 from lakeway.formats.export import python_rows
@@ -20,9 +21,13 @@ from lakeway.sql.tokens import split_script
 
 class SqlActivity(Activity):
     sql: str
+    """One statement, or several with semicolons between them. A template such as {{ params.day }}
+    becomes a typed literal."""
     connection: Text | None = None
+    """The database, warehouse or cluster to run on. By default the environment's lakehouse."""
 
     late_templates: ClassVar[tuple[KeyPath, ...]] = (("sql",),)
+    form = FormHints(group="Data", main=["sql", "connection"])
 
     @model_validator(mode="after")
     def _can_be_split(self) -> Self:
@@ -40,8 +45,11 @@ class SqlActivity(Activity):
 
 
 class Sql(SqlActivity):
+    """Run a SQL statement or a script, on the lakehouse or on a database."""
+
     output_keys: ClassVar[tuple[str, ...]] = ("rows", "first_row")
     idle_output: ClassVar[Output] = {"rows": 0, "first_row": None}
+    form = FormHints("SQL", "Script, Stored procedure, tDBRow, Execute SQL script, DDL, MERGE")
 
     def run(self, context: Context) -> Output:
         """`rows` counts what the last statement changed or returned."""

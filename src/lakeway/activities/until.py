@@ -12,22 +12,37 @@ from lakeway.activities.for_each import OnError
 from lakeway.core import interrupts
 from lakeway.core.durations import Duration
 from lakeway.core.errors import LakewayError, PartlyDoneError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import KeyPath
 from lakeway.core.templates import holds
 from lakeway.core.wording import counted
 
 
 class Until(Container):
+    """Repeat activities until a condition holds."""
+
     condition: str | bool
+    """It is asked after each round, and ends the loop when true. For example,
+    activities.pending.output.value == 0."""
     activities: Branch
     delay: Duration = dt.timedelta(0)
+    """The pause between rounds, such as 30s."""
     max_iterations: Annotated[int, Field(gt=0)] = 1000
+    """The loop fails if the condition is still false after this many rounds."""
     on_error: OnError = "stop"
+    """`stop` ends the loop at a failed round. With `continue` it goes on, and its last round
+    decides."""
 
     late_templates: ClassVar[tuple[KeyPath, ...]] = (("condition",),)
     expressions: ClassVar[tuple[str, ...]] = ("condition",)
     is_loop: ClassVar[bool] = True
     output_keys: ClassVar[tuple[str, ...]] = ("count",)
+    form = FormHints(
+        "Until",
+        "loop, while, repeat, poll, tLoop",
+        main=["condition", "delay"],
+        max_iterations=Hint(title="Maximum rounds"),
+    )
 
     def run(self, context: Context) -> Output:
         last, index, left = Outcome(), 0, self.max_iterations

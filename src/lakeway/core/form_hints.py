@@ -29,7 +29,7 @@ class FormHints:
     def __init__(
         self,
         title: str = "",
-        keywords: Sequence[str] = (),
+        keywords: str = "",
         *,
         group: str = "",
         main: Sequence[str] = (),
@@ -37,7 +37,7 @@ class FormHints:
         **fields: Hint,
     ) -> None:
         self.title = title
-        self.keywords = keywords  # what other tools call it
+        self.keywords = keywords.split(", ") if keywords else []  # what other tools call it
         self.group = group
         self.main = main  # what most users set, in order
         self.omit = omit

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, TypeAdapter, model_validator
 
 from lakeway.core.errors import LakewayError, UsageError, suggest
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, Settings, mistake
 from lakeway.core.templates import Scope, render_all, templates_in
 from lakeway.core.wording import excerpt
@@ -39,9 +40,17 @@ class Parameter(Settings):
         ],
         ANY_CASE,
     ] = "string"  # fmt: skip
+    """The type that a value must have. An array or an object can be given as JSON."""
     default: Any = None
     """Without one, the parameter is required. It may be a template over `vars` and `run`."""
     description: str | None = None
+    """What the parameter is for."""
+
+    form = FormHints(
+        main=["type", "default", "description"],
+        type=Hint(choices=list(_TYPES)),
+        default=Hint(shape=str),
+    )
 
     def typed(self, value: object) -> Any:
         name = _SYNONYMS.get(self.type, self.type)

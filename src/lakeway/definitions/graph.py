@@ -14,6 +14,7 @@ from lakeway.activities import ACTIVITIES, Activity
 from lakeway.activities.base import Container
 from lakeway.core.durations import Duration
 from lakeway.core.errors import UsageError, suggest
+from lakeway.core.form_hints import FormHints
 from lakeway.core.settings import (
     ANY_CASE,
     KeyPath,
@@ -58,12 +59,19 @@ class Policy(Settings):
     """How any activity is run."""
 
     retries: Annotated[int, Field(ge=0)] = 0
+    """Further attempts after a failure. A SQL script starts over, and a container repeats only what
+    has not succeeded."""
     retry_delay: Duration = dt.timedelta(seconds=30)
+    """The pause between attempts."""
     timeout: Annotated[Duration, Field(gt=dt.timedelta(0))] | None = None
-    """For each attempt."""
+    """An attempt that takes longer is stopped, and fails. By default 12h, and none for a wait or a
+    container."""
     disabled: Annotated[Ending | None, BeforeValidator(_as_ending)] = None
-    """What it counts as, without running. `true` is `succeeded`."""
+    """Do not run it, and let the activities after it take it to have ended like this."""
     debug_output: dict[str, Any] | None = None
+    """The output that later activities read when a debug run withholds this one."""
+
+    form = FormHints(main=["retries", "timeout"])
 
 
 @dataclass(frozen=True)

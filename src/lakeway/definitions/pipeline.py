@@ -28,11 +28,13 @@ Overlap = Annotated[Literal["queue", "allow", "fail"], ANY_CASE]
 
 class PipelineFile(Settings):
     description: str | None = None
+    """What the pipeline is for."""
     parameters: Parameters = Field(default_factory=dict)
     activities: Annotated[dict[str, Any], Field(min_length=1)]
     on_failure: Branch = Field(default_factory=dict)
     overlap: Overlap = "queue"
-    """What a real run does while another of this pipeline and environment is active."""
+    """What a real run does while another of this pipeline and environment is active: wait its turn,
+    run beside it, or fail."""
 
     form = FormHints(
         main=["description", "overlap"], omit=["parameters", "activities", "on_failure"]

@@ -171,8 +171,8 @@ def _limits(type_: str, constraints: Iterable[Any]) -> Iterator[tuple[str, Any]]
 
 def _entry(schema: Schema) -> Schema:
     """What one input box holds: an item of a list, a value of a map, or else the whole."""
-    entry: Schema = schema.get("items", schema.get("additionalProperties", schema))
-    return entry
+    inner = (schema[key] for key in ("items", "additionalProperties") if key in schema)
+    return next(inner, schema)
 
 
 def _usual_editor(model: type[Settings], key: str, schema: Schema) -> Editor | None:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
 
+from lakeway.core.form_hints import FormHints
 from lakeway.formats.base import Chunk, FileFormat, UnreadableFileError, typed_chunks
 from lakeway.formats.contents import Contents
 from lakeway.formats.json.values import encode
@@ -41,11 +42,21 @@ _LOGICAL = {
 
 
 class Avro(FileFormat):
+    """Avro files, whose fields keep their types."""
+
     name: ClassVar[str] = "AVRO"
     extensions: ClassVar[tuple[str, ...]] = (".avro",)
 
     infer_schema: bool = True
-    """Scripts written for Databricks often give this. A file's own types are always used."""
+    """It changes nothing, since a file's own types are always used. Scripts written for Databricks
+    often give it."""
+
+    form = FormHints(
+        "Avro",
+        "Event Hubs Capture, tAvroInput",
+        group="Typed",
+        main=["merge_schema", "recursive_file_lookup"],
+    )
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
         yield from typed_chunks(contents, _batches(contents))

@@ -7,6 +7,7 @@ from typing import ClassVar
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints
 from lakeway.formats.base import Chunk, FileFormat, typed_chunks
 from lakeway.formats.contents import MAX_SIZE_IN_MEMORY, Contents, SourceFile
 from lakeway.sql.types import TIMESTAMP
@@ -22,7 +23,15 @@ BINARY_FILE_COLUMNS = pa.schema(
 
 
 class BinaryFile(FileFormat):
+    """Any files, with a row for each: its path, time of modification, length and content."""
+
     name: ClassVar[str] = "BINARYFILE"
+    form = FormHints(
+        "Binary files",
+        "blob, image, PDF, tFileInputRaw",
+        group="Documents",
+        main=["path_glob_filter", "recursive_file_lookup"],
+    )
 
     def contents(self, file: SourceFile) -> list[Contents]:
         return [Contents(file)]  # An archive is stored as it is.

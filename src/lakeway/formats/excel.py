@@ -11,6 +11,7 @@ import pyarrow as pa
 from pydantic import Field
 
 from lakeway.core.errors import LakewayError, UsageError, suggest
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import checked_by
 from lakeway.core.wording import listing
 from lakeway.formats import header
@@ -49,6 +50,8 @@ def parse_address(text: str) -> Address:
 
 
 class Excel(SpeltFormat):
+    """A sheet of an Excel or OpenDocument workbook."""
+
     name: ClassVar[str] = "EXCEL"
     extensions: ClassVar[tuple[str, ...]] = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     typing: ClassVar[Typing] = "text"
@@ -56,10 +59,22 @@ class Excel(SpeltFormat):
     copy_into_defaults: ClassVar[dict[str, object]] = {"headerRows": 0}
 
     data_address: Annotated[str, checked_by(parse_address)] = ""
-    """A sheet, a range or both. By default, all of the first visible sheet."""
+    """Such as Orders, Orders!B3 or 'My sheet'!B3:D20. By default, all of the first visible
+    sheet."""
     header_rows: Annotated[int, Field(ge=0, le=1)] = 1
+    """1 if the first row has the names of the columns, and else 0."""
     null_value: str = ""
+    """A text that means NULL."""
     infer_schema: bool = True
+    """Work out the types of new columns from their values. If off, they are STRING."""
+
+    form = FormHints(
+        "Excel",
+        "XLSX, ODS, spreadsheet, tFileInputExcel",
+        group="Documents",
+        main=["data_address", "header_rows"],
+        data_address=Hint(title="Sheet and range"),
+    )
 
     @property
     def infers_types(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import ConfigDict, field_validator
 from pydantic.alias_generators import to_camel
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, Settings, checked_by, mistake
 from lakeway.formats.contents import SourceFile
 from lakeway.formats.globs import compile_glob
@@ -37,14 +38,30 @@ class Options(Settings):
 
 class FileOptions(Options):
     recursive_file_lookup: bool = False
+    """Also read the files in subfolders. Those in key=value folders are always read."""
     path_glob_filter: Annotated[str, checked_by(compile_glob)] | None = None
+    """A glob for the names of the files, such as orders_*."""
     modified_after: dt.datetime | None = None
+    """Only files changed after this time, such as 2026-03-01 12:00:00. It is in UTC unless it has
+    an offset."""
     modified_before: dt.datetime | None = None
+    """Only files changed before this time, such as 2026-03-01 12:00:00. It is in UTC unless it has
+    an offset."""
     ignore_corrupt_files: bool = False
+    """Leave out a damaged file whole. The next load tries it again."""
     ignore_missing_files: bool = False
+    """Leave out a file that was listed and is gone."""
     merge_schema: bool = False
-    """Let the files of one load have different columns."""
+    """Let the files of one load have different columns. It adds none to an existing table."""
     mode: Annotated[Literal["failfast", "permissive", "dropmalformed"], ANY_CASE] = "failfast"
+    """`failfast` stops at a bad row, `dropmalformed` drops it, and `permissive` loads it with NULL
+    for what does not fit."""
+
+    form = FormHints(
+        recursive_file_lookup=Hint(title="Include subfolders"),
+        path_glob_filter=Hint(title="File name filter"),
+        mode=Hint(title="Mode for bad rows"),
+    )
 
     @staticmethod
     def among(options: Mapping[str, object]) -> "FileOptions":

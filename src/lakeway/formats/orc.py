@@ -5,16 +5,24 @@ from typing import ClassVar
 
 import pyarrow as pa
 
+from lakeway.core.form_hints import FormHints
 from lakeway.formats.base import Chunk, FileFormat, typed_chunks
 from lakeway.formats.contents import Contents
 
 
 class Orc(FileFormat):
+    """ORC files, whose columns keep their types."""
+
     name: ClassVar[str] = "ORC"
     extensions: ClassVar[tuple[str, ...]] = (".orc",)
 
     infer_schema: bool = True
-    """Scripts written for Databricks often give this. A file's own types are always used."""
+    """It changes nothing, since a file's own types are always used. Scripts written for Databricks
+    often give it."""
+
+    form = FormHints(
+        "ORC", "columnar, Hive", group="Typed", main=["merge_schema", "recursive_file_lookup"]
+    )
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
         from pyarrow.orc import ORCFile

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from lakeway.core.form_hints import FormHints
 from lakeway.formats.base import BLOCK_SIZE, Chunk, FileFormat, typed_chunks
 from lakeway.formats.contents import Contents
 from lakeway.sql.types import storage_type
@@ -18,11 +19,21 @@ _PORTABLE_CODECS = {"UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD"}
 
 
 class Parquet(FileFormat):
+    """Parquet files, whose columns keep their types."""
+
     name: ClassVar[str] = "PARQUET"
     extensions: ClassVar[tuple[str, ...]] = (".parquet", ".pq", ".parq")
 
     infer_schema: bool = True
-    """Scripts written for Databricks often give this. A file's own types are always used."""
+    """It changes nothing, since a file's own types are always used. Scripts written for Databricks
+    often give it."""
+
+    form = FormHints(
+        "Parquet",
+        "columnar, tFileInputParquet",
+        group="Typed",
+        main=["merge_schema", "recursive_file_lookup"],
+    )
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
         with contents.open_seekable() as stream:

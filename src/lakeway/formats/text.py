@@ -9,19 +9,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import Field
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.formats.base import BLOCK_SIZE, MAX_RECORD_SIZE, Chunk, FileFormat, typed_chunks
 from lakeway.formats.contents import Contents
 from lakeway.formats.textual import Encoding, open_as_utf8, require_record_size, require_utf8
 
 
 class Text(FileFormat):
+    """Plain text, with a row for each line in the column `value`."""
+
     name: ClassVar[str] = "TEXT"
     extensions: ClassVar[tuple[str, ...]] = (".txt", ".text", ".log")
     place_unit: ClassVar[str] = "line"
 
     whole_text: bool = False
+    """Give one row for each file, and not for each line."""
     line_sep: Annotated[str, Field(min_length=1)] | None = None
+    """The text between rows. By default a line break."""
     encoding: Encoding = "utf-8"
+    """The character set, such as cp1252 or utf-16."""
+
+    form = FormHints(
+        "Text",
+        "log, lines, tFileInputFullRow",
+        group="Text",
+        main=["whole_text", "encoding"],
+        line_sep=Hint(title="Line separator"),
+    )
 
     def chunks(self, contents: Contents) -> Iterator[Chunk]:
         with open_as_utf8(contents, self.encoding) as stream:

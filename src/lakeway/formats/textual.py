@@ -45,9 +45,13 @@ class SpeltFormat(FileFormat):
     place_unit: ClassVar[str] = "line"
 
     locale: Annotated[str, checked_by(conventions)] | None = None
+    """Such as de-DE. It tells the decimal mark, and whether the day comes before the month."""
     date_format: DatePattern | None = None
+    """A Java pattern such as dd/MM/yyyy, which is tried before the usual spellings."""
     timestamp_format: DatePattern | None = None
+    """A Java pattern such as dd/MM/yyyy HH:mm:ss, which is tried before the usual spellings."""
     time_zone: Annotated[str, AfterValidator(_known_zone)] | None = None
+    """The zone of times that name none, such as Europe/Oslo."""
 
     @property
     def spelling(self) -> Spelling:

@@ -9,6 +9,7 @@ from pydantic_core import PydanticCustomError
 from lakeway.connectors.connections import Connections
 from lakeway.connectors.http.settings import REQUEST_KEYS, RequestSettings
 from lakeway.core.errors import LakewayError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, OneOrMore, SettingError, Text, checked_by, mistake
 from lakeway.core.wording import listing
 from lakeway.sql.names import Namespace
@@ -43,22 +44,63 @@ _MODES: dict[Kind, tuple[str, ...]] = {
 
 class Destination(RequestSettings):
     connection: Text | None = None
-    """By default the environment's own lakehouse."""
+    """The database, warehouse, storage or API to write to. By default the environment's own
+    lakehouse."""
     table: Text | None = None
+    """Such as raw.orders; it is created if it is missing. In a copy of many tables, * stands for
+    each name, as in erp.*."""
     mode: Mode | None = None
+    """`append` adds rows, `overwrite` replaces all, `merge` and `delete` go by the key, and `scd2`
+    keeps each version of a row. A load and a watermark append by default, and a comparison for
+    changes merges."""
     key: Columns | None = None
+    """The columns that identify a row, for `merge`, `delete` and `scd2`. In a copy, by default the
+    source table's primary key."""
     order_by: Columns | None = None
-    """The latest row of a key wins."""
+    """The columns that tell a key's latest row, which wins. In `scd2`, the first gives the time of
+    a version."""
     delete_when: Annotated[Text, checked_by(split_script)] | None = None
+    """In `merge` and `scd2`, a condition for the rows that delete their key, such as op = 'D'."""
     replace_by: Columns | None = None
+    """In `append`, first remove the rows whose values in these columns occur in the batch, such as
+    those of a day."""
     track: Columns | None = None
-    """In scd2, the columns in which a change starts a version. By default all."""
+    """In `scd2`, the columns in which a change starts a version. By default all but the key and
+    those that order or delete rows."""
     merge_schema: bool = False
     """Add new columns to the table, and let absent ones be."""
     partition_by: OneOrMore[str] | None = None
+    """The partition columns of a new lakehouse table."""
     format: Annotated[Literal["parquet", "csv", "json", "jsonl"], ANY_CASE] = "parquet"
+    """The format of the files that are written to a folder."""
     sql: Text | None = None
+    """In place of a table: a statement that runs for each row, with its columns as templates such
+    as {{ id }}. With @sql_union(SELECT {{ id }} AS id) it runs for each batch."""
     batch_size: Annotated[int, Field(gt=0)] = 100
+    """The rows in each statement or request of your own. It also applies on Databricks with no
+    staging volume, where the default is 1,000."""
+
+    form = FormHints(
+        main=["connection", "table", "mode", "key"],
+        key=Hint(editor="column"),
+        order_by=Hint(editor="column"),
+        delete_when=Hint(editor="expression"),
+        replace_by=Hint(editor="column"),
+        track=Hint(title="Tracked columns", editor="column"),
+        partition_by=Hint(editor="column"),
+        format=Hint(title="File format", choices=["parquet", "csv", "jsonl"]),
+        sql=Hint(title="SQL statement"),
+        path=Hint(
+            editor="path",
+            help="In place of a table: a folder to add files to, such as exports/orders. "
+            "With an HTTP connection, the path to send the rows to.",
+        ),
+        method=Hint(help="The HTTP method with which rows are sent to an API. By default POST."),
+        body=Hint(
+            help="The body of each request to an API. By default {{ rows }}, "
+            "the batch as an array of objects."
+        ),
+    )
 
     @property
     def is_keyed(self) -> bool:

@@ -12,6 +12,7 @@ from lakeway.connectors.databricks.addresses import (
     settings_in,
 )
 from lakeway.core.durations import Duration
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.secrets import REFERENCE
 from lakeway.core.settings import Settings, Text, checked_by, mistake
 from lakeway.sql.names import VOLUME_PATH, Namespace
@@ -42,30 +43,52 @@ def _in_a_volume(path: str) -> str:
 
 
 class DatabricksConnection(Settings):
-    """What is left out comes from DATABRICKS_* variables, and then from ~/.databrickscfg."""
+    """A Databricks SQL warehouse with Unity Catalog."""
 
     kind: ClassVar[str] = "databricks"
     model_config = ConfigDict(str_strip_whitespace=True)
 
     url: Annotated[str, AfterValidator(_address)] | None = None
-    """A JDBC URL or an ODBC string. The other settings override its parts."""
+    """From the warehouse's connection details; the other settings override its parts. What is left
+    out comes from DATABRICKS_* variables, and then from ~/.databrickscfg."""
     host: Text | None = None
+    """The workspace's address, such as example.cloud.databricks.com."""
     warehouse_id: Text | None = None
+    """The warehouse's ID, or its HTTP path, such as /sql/1.0/warehouses/ID."""
     profile: Text | None = None
+    """A section of ~/.databrickscfg to sign in with."""
     token: Text | None = None
+    """A personal or an OAuth access token, best as a reference such as ${DATABRICKS_TOKEN}."""
     client_id: Text | None = None
+    """The ID of an OAuth service principal."""
     client_secret: Text | None = None
+    """That service principal's secret, in place of a token."""
     auth_type: Text | None = None
     """Another of the SDK's ways to sign in, such as azure-cli."""
     catalog: Text | None = None
+    """The catalog for names that give none. An environment's own catalog wins."""
     default_schema: Text | None = Field(None, alias="schema")
+    """The schema for names that give none."""
     staging: Annotated[str, AfterValidator(_in_a_volume)] | None = None
+    """A folder in a volume for rows on their way, such as /Volumes/shop/lakeway/staging. Without
+    it, writes are far slower."""
     sandbox: Annotated[str, checked_by(Namespace().schema_name)] | None = None
     """The schema for the clones of debug runs. By default lakeway_sandbox."""
     sandbox_location: Text | None = None
     """A folder in an external location, for the clones of external tables."""
     timeout: Duration | None = None
-    """For each statement."""
+    """The limit for each statement, such as 30m. By default none."""
+
+    form = FormHints(
+        "Databricks",
+        "SQL warehouse, Unity Catalog, Delta Lake, JDBC, ODBC",
+        group="Warehouses and clusters",
+        main=["url", "token", "catalog", "staging"],
+        url=Hint(title="JDBC URL or ODBC string"),
+        auth_type=Hint(title="Authentication type"),
+        staging=Hint(title="Staging volume"),
+        sandbox=Hint(title="Sandbox schema"),
+    )
 
     @classmethod
     def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:

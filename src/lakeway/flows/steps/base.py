@@ -87,6 +87,7 @@ class Transform(Step):
     """It has one input."""
 
     input: Text
+    """The step whose rows it reads, or a branch as STEP.BRANCH."""
 
     input_keys: ClassVar[tuple[str, ...]] = ("input",)
 

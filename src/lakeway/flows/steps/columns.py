@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import pyarrow as pa
 from pydantic import BeforeValidator, Field
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, SettingError, Settings, Text, checked_by, mistake
 from lakeway.flows.part import Part
 from lakeway.flows.steps.base import Expressions, Names, Transform, require_row_wise
@@ -27,16 +28,28 @@ def _as_entries(columns: Any) -> Any:
 
 
 class Select(Transform):
+    """Choose, reorder, rename or drop columns."""
+
     columns: Annotated[list[Text | dict[Text, Text]], BeforeValidator(_as_entries)] = Field(
         default_factory=list
     )
-    """Names, wildcards, or NEW: OLD. By default all."""
+    """The columns to keep, in order: names, wildcards such as amount_*, fields such as point.x, or
+    EXPRESSION AS NAME. By default all."""
     drop: Names = Field(default_factory=list)
+    """The columns to leave out, by names or wildcards."""
     rename: dict[Text, Text] = Field(default_factory=dict)
-    """OLD: NEW."""
+    """New names for columns."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("columns",)
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Select",
+        "rename, drop, mapping, Select values, tFilterColumns, tMap",
+        group="Columns",
+        main=["columns", "drop", "rename"],
+        columns=Hint(editor="column"),
+        rename=Hint(keys="Column", key_editor="column", values="New name"),
+    )
 
     def query(self, rows: Part) -> str:
         if not (items := [aliased(sql, name) for name, sql in self._chosen(rows)]):
@@ -75,11 +88,20 @@ class Select(Transform):
 
 
 class Derive(Transform):
+    """Add or replace columns with SQL expressions."""
+
     columns: Expressions
-    """Each can read those above it."""
+    """An expression for each, such as price * quantity. It can read the columns above it, and
+    replaces one of the same name."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("columns",)
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Derive",
+        "derived column, Calculator, Formula, expression, tMap",
+        group="Columns",
+        columns=Hint(keys="Column", key_editor="column", values="Expression"),
+    )
 
     def query(self, rows: Part) -> str:
         source, names, level = str(rows), rows.names, dict[str, str]()
@@ -109,6 +131,8 @@ class Conversion(Settings):
 
 
 class Cast(Transform):
+    """Change the types of columns."""
+
     columns: Annotated[
         dict[
             Text,
@@ -118,9 +142,21 @@ class Cast(Transform):
         ],
         Field(min_length=1),
     ]
+    """The new type of each, such as DECIMAL(12,2). In YAML, a type can have a pattern: {type: DATE,
+    format: dd/MM/yyyy}."""
     on_error: OnError = "fail"
+    """Whether a value that cannot be converted fails the flow, or becomes NULL."""
 
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Cast",
+        "convert, data type, Select values, tConvertType",
+        group="Columns",
+        main=["columns", "on_error"],
+        columns=Hint(
+            shape=dict[str, str], keys="Column", key_editor="column", values="Type", editor="type"
+        ),
+    )
 
     def query(self, rows: Part) -> str:
         new = {}

@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import pyarrow as pa
 from pydantic import BeforeValidator, Field, model_validator
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, OneOrMore, SettingError, Text, mistake
 from lakeway.core.wording import listing
 from lakeway.flows.part import Check, Part
@@ -59,14 +60,29 @@ class Side:
 
 class Pairing(Step):
     left: Text
+    """The step whose columns come first and keep their names."""
     right: Text
+    """The step whose rows are matched to those of the left."""
     on: Annotated[list[tuple[Text, Text]], BeforeValidator(_as_pairs)] = Field(default_factory=list)
-    """Columns that both have, or LEFT: RIGHT."""
+    """Pairs of columns that must be equal. NULL matches nothing."""
     condition: Expression | None = None
-    """A column's step goes before its name, or else `left` or `right`."""
+    """A SQL condition that a pair of rows must meet, such as left.day >= right.valid_from. A
+    column's step goes before its name, or else `left` or `right`."""
 
     input_keys: ClassVar[tuple[str, ...]] = ("left", "right")
     sql_keys: ClassVar[tuple[str, ...]] = ("condition",)
+    form = FormHints(
+        group="Combine",
+        main=["on"],
+        on=Hint(
+            title="Match on",
+            shape=dict[str, str],
+            keys="Left column",
+            key_editor="column",
+            values="Right column",
+            editor="column",
+        ),
+    )
 
     @model_validator(mode="after")
     def _says_which_rows_pair(self) -> Self:
@@ -113,12 +129,24 @@ class Pairing(Step):
 
 
 class Join(Pairing):
+    """Combine the rows of two steps that match."""
+
     how: Annotated[
         Literal["inner", "left", "right", "full", "cross", "semi", "anti"],
         BeforeValidator(_as_kind),
     ] = "inner"
+    """`inner` keeps the matches, and `left`, `right` and `full` also the unmatched rows of those
+    sides. `cross` pairs all rows; `semi` and `anti` keep the left rows with and without a match."""
     prefix: Text | None = None
-    """For a right column whose name the left has too. By default the right step's name and _."""
+    """It goes before a right column whose name the left has too. By default the right step's name
+    and _."""
+
+    form = FormHints(
+        "Join",
+        "Merge join, Join rows, cross join, tJoin, tMap",
+        main=["how", "on"],
+        how=Hint(title="Join type"),
+    )
 
     def queries(self, inputs: Inputs) -> dict[str, str]:
         left, right = self.sides(inputs)
@@ -138,8 +166,18 @@ class Join(Pairing):
 
 
 class Exists(Pairing):
+    """Keep the rows that have a match in another step, or those that have none."""
+
     negate: bool = False
-    """Keep the rows that have no match."""
+    """Keep the left rows that have no match, instead of those that have one."""
+
+    form = FormHints(
+        "Exists",
+        "semi join, anti join, not in, except",
+        main=["on", "negate"],
+        negate=Hint(title="Keep rows with no match"),
+        left=Hint(help="The step whose rows are kept or left out."),
+    )
 
     def queries(self, inputs: Inputs) -> dict[str, str]:
         (left, right), join = self.sides(inputs), _JOINS["anti" if self.negate else "semi"]
@@ -147,13 +185,26 @@ class Exists(Pairing):
 
 
 class Lookup(Pairing):
+    """Add columns from the matching row of another step, keeping each row once."""
+
     columns: Names = Field(default_factory=lambda: ["*"])
+    """Columns of the right step, by names or wildcards. They are NULL where no row matches."""
     order_by: Order | None = None
-    """Of the right rows. The first that matches is taken."""
+    """The order of the right rows, such as updated_at DESC. The first that matches is taken."""
     on_multiple: Annotated[Literal["first", "fail"], ANY_CASE] = "first"
+    """Take the first match, or fail the flow. `fail` does not work with a condition."""
     prefix: Text | None = None
+    """It goes before a right column whose name the left has too. By default the right step's name
+    and _."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("condition", "order_by")
+    form = FormHints(
+        "Lookup",
+        "enrich, VLOOKUP, Stream lookup, Database lookup, tMap",
+        main=["on", "columns"],
+        columns=Hint(title="Columns to add"),
+        on_multiple=Hint(title="On several matches"),
+    )
 
     @model_validator(mode="after")
     def _can_tell_multiples(self) -> Self:
@@ -200,10 +251,20 @@ class Lookup(Pairing):
 
 
 class Union(Step):
+    """Put the rows of several steps together, matching columns by name."""
+
     inputs: Annotated[OneOrMore[Text], Field(min_length=1)]
+    """The steps whose rows are put together. A column that one lacks is NULL there."""
     distinct: bool = False
+    """Keep only one of the rows that are alike in every column."""
 
     input_keys: ClassVar[tuple[str, ...]] = ("inputs",)
+    form = FormHints(
+        "Union",
+        "append, concatenate, Append streams, tUnite",
+        group="Combine",
+        main=["inputs", "distinct"],
+    )
 
     def queries(self, inputs: Inputs) -> dict[str, str]:
         """By name. A column that an input lacks is NULL there."""

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import pyarrow as pa
 from pydantic import BeforeValidator, Field
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, SettingError, Text, checked_by
 from lakeway.flows.part import Part
 from lakeway.flows.steps.base import Names, Transform
@@ -19,15 +20,25 @@ Format = Annotated[Literal["json", "csv"], ANY_CASE]
 
 
 class Flatten(Transform):
-    """An array or a map becomes rows, and a struct becomes columns."""
+    """Turn an array or a map into rows, or a struct into columns."""
 
     column: Text
+    """The array, map or struct, or a field inside one, such as order.lines."""
     keep_empty: bool = True
     """Keep a row whose array is empty or NULL."""
     position: Text | None = None
-    """A column for each item's place, from 0."""
+    """The name of a column to add, with each item's place from 0."""
     prefix: str | None = None
-    """Of all new columns. By default only a name that is taken gets one: the column's and _."""
+    """It goes before all new columns. By default only a name that is taken gets one: the column's
+    name and _."""
+
+    form = FormHints(
+        "Flatten",
+        "explode, unnest, unroll, tNormalize",
+        group="Nested data",
+        column=Hint(editor="column"),
+        position=Hint(title="Position column"),
+    )
 
     def query(self, rows: Part) -> str:
         column, value = rows.field(self.column, ("column",))
@@ -89,18 +100,35 @@ def _as_type(schema: Any) -> Any:
 
 
 class Parse(Transform):
+    """Read JSON or CSV text in a column into a struct or an array."""
+
     column: Text
+    """The column that has the text."""
     type_: Annotated[str, BeforeValidator(_as_type), checked_by(parse_fields)] = Field(
         alias="schema"
     )
-    """NAME: TYPE for each field, or a type such as ARRAY<INT>."""
+    """The fields and their types, such as id INT, name STRING. Or a whole type, such as
+    ARRAY<INT>."""
     format: Format = "json"
+    """How the text is written."""
     sep: Annotated[str, Field(min_length=1, max_length=1)] = ","
+    """For CSV, the one character between fields."""
     into: Text | None = None
-    """By default the column itself."""
+    """The name of the column for the result. By default it replaces the text."""
     on_error: OnError = "fail"
+    """Whether text that cannot be read fails the flow, or gives NULL."""
 
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Parse",
+        "from_json, JSON input, Split fields, tExtractJSONFields, tExtractDelimitedFields",
+        group="Nested data",
+        main=["column", "format", "type_"],
+        column=Hint(editor="column"),
+        type_=Hint(title="Schema"),
+        sep=Hint(title="Separator"),
+        into=Hint(title="Into column"),
+    )
 
     def query(self, rows: Part) -> str:
         column, type_ = rows.column(self.column, ("column",)), parse_fields(self.type_)
@@ -156,14 +184,28 @@ def _as_texts(type_: pa.DataType) -> pa.DataType:
 
 
 class Stringify(Transform):
+    """Write columns as JSON or CSV text."""
+
     columns: Names
-    """One struct, array or map is written as it is, and anything else as a record."""
+    """The columns to write. One struct, array or map is written as it is, and anything else as a
+    record."""
     format: Format = "json"
+    """How the text is written."""
     sep: Annotated[str, Field(min_length=1, max_length=1)] = ","
+    """For CSV, the one character between fields."""
     into: Text | None = None
-    """By default the one column itself."""
+    """The name of the column for the text, which several columns need. By default it replaces the
+    one column."""
 
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Stringify",
+        "to_json, serialise, JSON output, Concat fields, tWriteJSONField",
+        group="Nested data",
+        main=["columns", "format", "into"],
+        sep=Hint(title="Separator"),
+        into=Hint(title="Into column"),
+    )
 
     @classmethod
     def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:

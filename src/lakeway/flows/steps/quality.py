@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, Text, mistake
 from lakeway.flows.part import Check, Part
 from lakeway.flows.steps.base import MAIN, SHARED, Expression, Inputs, Names, Transform
@@ -16,16 +17,29 @@ BROKEN = "broken_rules"
 
 
 class Assert(Transform):
+    """Check rows against rules, and fail the flow or divert those that break one."""
+
     condition: Expression | None = None
+    """A SQL condition that every row must meet. NULL breaks it."""
     rules: dict[Text, Expression] = Field(default_factory=dict)
-    """Conditions by name. One that gives NULL is broken."""
+    """SQL conditions by name, such as amount >= 0. One that gives NULL is broken."""
     not_null: Names = Field(default_factory=list)
+    """The columns that must have a value."""
     unique: Names = Field(default_factory=list)
-    """Together."""
+    """The columns whose values, taken together, must not repeat."""
     on_failure: Annotated[Literal["fail", "divert"], ANY_CASE] = "fail"
+    """`fail` stops the flow. `divert` sends such rows to the branch `rejected`, with the column
+    broken_rules."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("condition", "rules")
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Assert",
+        "data quality, expectations, reject, Data validator, tSchemaComplianceCheck",
+        group="Rows",
+        main=["not_null", "unique", "rules", "on_failure"],
+        rules=Hint(keys="Rule", values="Condition"),
+    )
 
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import SettingError, Text
 from lakeway.flows.part import Part
 from lakeway.flows.steps.base import (
@@ -24,10 +25,16 @@ OTHERWISE = "other"
 
 
 class Filter(Transform):
+    """Keep the rows that meet a condition."""
+
     where: Expression
+    """A SQL condition, such as status = 'paid' AND amount > 0."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("where",)
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Filter", "where, Filter rows, tFilterRow", group="Rows", where=Hint(title="Condition")
+    )
 
     def query(self, rows: Part) -> str:
         require_row_wise(self.where, ("where",), is_condition=True)
@@ -35,7 +42,10 @@ class Filter(Transform):
 
 
 class Split(Transform):
+    """Send rows to different branches, by conditions."""
+
     branches: Expressions
+    """A SQL condition for each, such as amount >= 100. A row goes to the first that it meets."""
     otherwise: Text = OTHERWISE
     """The branch for the rows that meet no condition."""
     overlap: bool = False
@@ -43,6 +53,14 @@ class Split(Transform):
 
     sql_keys: ClassVar[tuple[str, ...]] = ("branches",)
     keeps_order: ClassVar[bool] = True
+    form = FormHints(
+        "Split",
+        "conditional split, router, Switch / case, tMap",
+        group="Rows",
+        main=["branches", "otherwise"],
+        branches=Hint(keys="Branch", values="Condition"),
+        overlap=Hint(title="Send to every match"),
+    )
 
     @classmethod
     def branches_in(cls, settings: Mapping[str, Any]) -> list[str]:
@@ -76,10 +94,20 @@ class Split(Transform):
 
 
 class Sort(Transform):
+    """Order the rows, and keep only the first if you like."""
+
     order_by: Order
+    """Columns or expressions, such as amount DESC."""
     limit: Annotated[int, Field(ge=0)] | None = None
+    """Keep only this many rows."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("order_by",)
+    form = FormHints(
+        "Sort",
+        "order by, top, limit, Sort rows, tSortRow",
+        group="Rows",
+        main=["order_by", "limit"],
+    )
 
     @classmethod
     def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -97,13 +125,22 @@ class Sort(Transform):
 
 
 class Deduplicate(Transform):
+    """Keep one row for each key."""
+
     key: Names = Field(default_factory=list)
-    """By default all columns."""
+    """The columns in which duplicates are alike. By default all."""
     order_by: Order | None = None
-    """The first row of each key stays."""
+    """The first row of each key stays, so updated_at DESC keeps the latest. By default the order of
+    a sort before it."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("order_by",)
     is_costly: ClassVar[bool] = True
+    form = FormHints(
+        "Deduplicate",
+        "distinct, remove duplicates, Unique rows, tUniqRow",
+        group="Rows",
+        main=["key", "order_by"],
+    )
 
     def query(self, rows: Part) -> str:
         if self.key:

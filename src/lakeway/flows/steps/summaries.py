@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import OneOrMore, SettingError, Text
 from lakeway.core.wording import listing
 from lakeway.flows.part import Part
@@ -22,9 +23,11 @@ class Grouping(Transform):
         list[Text | dict[Text, Expression]],
         BeforeValidator(lambda v: [v] if isinstance(v, str | dict) else v),
     ] = Field(default_factory=list)
-    """Columns, or NAME: EXPRESSION."""
+    """The columns whose values make a group; with none, all rows are one. In YAML, an entry can
+    also be NAME: EXPRESSION."""
 
     is_costly: ClassVar[bool] = True
+    form = FormHints(group="Summarise", group_by=Hint(editor="column"))
 
     def groups(self, rows: Part) -> dict[str, str]:
         found: dict[str, str] = {}
@@ -50,9 +53,18 @@ def _grouped(groups: dict[str, str], totals: dict[str, str], source: object) -> 
 
 
 class Aggregate(Grouping):
+    """Work out sums, counts and other totals for each group of rows."""
+
     columns: dict[Text, Expression] = Field(default_factory=dict)
+    """A new column for each, such as sum(amount) or count(*)."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("columns", "group_by")
+    form = FormHints(
+        "Aggregate",
+        "group by, sum, count, Memory group by, tAggregateRow",
+        main=["group_by", "columns"],
+        columns=Hint(title="Aggregates", values="Expression"),
+    )
 
     def query(self, rows: Part) -> str:
         if not (self.columns or self.group_by):
@@ -67,13 +79,26 @@ class Aggregate(Grouping):
 
 
 class Pivot(Grouping):
+    """Turn a column's values into columns."""
+
     column: Text
+    """The column whose values become columns."""
     values: Annotated[OneOrMore[Any] | dict[Text, Any], Field(min_length=1)]
-    """Those that become columns, or NAME: VALUE. Rows with others count for nothing."""
+    """The values that become columns; rows with others count for nothing. In YAML, NAME: VALUE
+    gives a column another name."""
     columns: Expressions
-    """With several, each new column is named VALUE_NAME."""
+    """What fills the new columns, such as sum(amount). With several, each new column is named
+    VALUE_NAME."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("columns", "group_by")
+    form = FormHints(
+        "Pivot",
+        "crosstab, rows to columns, Row denormaliser, tPivotToColumnsDelimited",
+        main=["group_by", "column", "values", "columns"],
+        column=Hint(title="Pivot column", editor="column"),
+        values=Hint(shape=list[str], editor=None),
+        columns=Hint(title="Aggregates", values="Expression"),
+    )
 
     def query(self, rows: Part) -> str:
         """A value with no rows gives NULL, even for a count."""
@@ -96,12 +121,25 @@ class Pivot(Grouping):
 
 
 class Unpivot(Transform):
+    """Turn columns into rows of a name and a value."""
+
     columns: Names = Field(default_factory=lambda: ["*"])
+    """The columns that become rows, by names or wildcards. They need a common type."""
     keep: Names = Field(default_factory=list)
-    """Those that `columns` is not to take. With `keep` alone, all others become rows."""
+    """The columns that stay as they are. With these alone, all others become rows."""
     name_column: Text = "name"
+    """The new column for each former column's name."""
     value_column: Text = "value"
+    """The new column for its value."""
     keep_nulls: bool = False
+    """Also give a row for a value that is NULL."""
+
+    form = FormHints(
+        "Unpivot",
+        "melt, columns to rows, Row normaliser, tSplitRow",
+        group="Summarise",
+        main=["columns", "keep", "name_column", "value_column"],
+    )
 
     def query(self, rows: Part) -> str:
         kept = rows.named(self.keep, "keep")

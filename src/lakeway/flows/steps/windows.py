@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import ANY_CASE, KeyPath, OneOrMore, SettingError, Text, mistake
 from lakeway.flows.part import Part
 from lakeway.flows.steps.base import Expression, Expressions, Order, Transform
@@ -53,23 +54,39 @@ Frame = tuple[Offset, Offset]
 
 class Partitioned(Transform):
     partition_by: OneOrMore[Expression] = Field(default_factory=list)
+    """Columns or expressions whose values make a group. With none, all rows are one."""
 
     is_costly: ClassVar[bool] = True
+    form = FormHints(group="Summarise")
 
     def partitions(self, rows: Part) -> list[str]:
         return list(map(rows.value, self.partition_by))
 
 
 class Window(Partitioned):
+    """Add running totals, moving averages or values of neighbouring rows."""
+
     columns: Expressions
-    """Each call of an aggregate or a window function in them gets the window."""
+    """Expressions such as sum(amount) or lag(price), with no OVER. Each call of an aggregate or a
+    window function gets the window."""
     order_by: Order | None = None
+    """The order within a group, such as order_date or amount DESC."""
     rows: Frame | None = None
-    """From and to, such as [-2, 0] or [unbounded, current]."""
+    """From and to, counted in rows from the current one: such as -2 and 0, or unbounded and
+    current."""
     range: Frame | None = None
-    """The same, in the values of `order_by`."""
+    """From and to, in the values that order the rows: such as -7 days and current. Give this or a
+    frame of rows."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("columns", "partition_by", "order_by")
+    form = FormHints(
+        "Window",
+        "running total, moving average, lag, lead, Analytic query",
+        main=["partition_by", "order_by", "columns"],
+        columns=Hint(keys="Column", values="Expression"),
+        rows=Hint(title="Frame of rows", editor=None),
+        range=Hint(title="Frame of values", editor=None),
+    )
 
     @model_validator(mode="after")
     def _has_one_frame_and_its_order(self) -> Self:
@@ -122,13 +139,25 @@ class Window(Partitioned):
 
 
 class Rank(Partitioned):
+    """Number the rows of each group in an order, and keep the top ones if you like."""
+
     order_by: Order
+    """Columns or expressions, such as amount DESC. The first row gets rank 1."""
     column: Text = "rank"
+    """The name of the column for the rank."""
     method: Annotated[Literal["rank", "dense_rank", "row_number"], ANY_CASE] = "rank"
+    """For ties, `rank` gives 1, 1, 3, `dense_rank` gives 1, 1, 2, and `row_number` gives 1, 2,
+    3."""
     top: Annotated[int, Field(gt=0)] | None = None
     """Keep only the rows up to this rank."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("partition_by", "order_by")
+    form = FormHints(
+        "Rank",
+        "row number, top N, dense rank",
+        main=["order_by", "partition_by", "column", "top"],
+        column=Hint(title="New column"),
+    )
 
     def query(self, rows: Part) -> str:
         order = rows.ordering(self.order_by) + (
@@ -144,14 +173,27 @@ class Rank(Partitioned):
 
 
 class SurrogateKey(Transform):
+    """Add a column of consecutive numbers as a key."""
+
     column: Text
+    """The name of the column for the key."""
     order_by: Order | None = None
+    """The order in which rows are numbered. By default that of a sort before it."""
     start: int = 1
+    """The first key, unless there is a table with keys to go on from."""
     after: Text | None = None
     """A table that has this column. The keys go on from its greatest."""
 
     sql_keys: ClassVar[tuple[str, ...]] = ("order_by",)
     is_costly: ClassVar[bool] = True
+    form = FormHints(
+        "Surrogate key",
+        "identity, auto increment, Add sequence, Numeric.sequence",
+        group="Columns",
+        main=["column", "after"],
+        column=Hint(title="New column"),
+        after=Hint(title="Continue from table", editor="table"),
+    )
 
     def query(self, rows: Part) -> str:
         before = f"({self.start - 1})" if self.start < 1 else str(self.start - 1)

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import AfterValidator, NonNegativeInt, model_validator
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import mistake
 from lakeway.formats import header
 from lakeway.formats.base import BLOCK_SIZE, Chunk, Rows, Typing
@@ -67,6 +68,8 @@ class CsvLayout(NamedTuple):
 
 
 class Csv(SpeltFormat):
+    """Delimited text, with commas, semicolons, tabs or any other separator."""
+
     name: ClassVar[str] = "CSV"
     extensions: ClassVar[tuple[str, ...]] = (".csv", ".tsv", ".tab", ".psv")
     typing: ClassVar[Typing] = "text"
@@ -83,21 +86,44 @@ class Csv(SpeltFormat):
     }
 
     header: bool = True
+    """The first row has the names of the columns."""
     sep: Annotated[str, AfterValidator(_separator)] | None = None
+    """The text between fields; \\t is a tab. By default a comma, a semicolon, a tab or | is
+    recognised."""
     quote: Character = '"'
+    """The character around a field that holds separators or line breaks. Empty text means none."""
     escape: Character = '"'
+    """The character before a quote inside a quoted field. A doubled quote always works."""
     comment: Character = ""
+    """The character that starts a comment line, such as #."""
     line_sep: Annotated[str, AfterValidator(_line_end)] | None = None
-    """All three line ends are always understood."""
+    """It need not be set: \\n, \\r\\n and \\r are always understood, and no other is."""
     multi_line: bool = True
+    """A quoted field may hold a line break."""
     encoding: Encoding = "utf-8"
+    """The character set, such as cp1252 or utf-16."""
     skip_rows: NonNegativeInt | None = None
     """Lines above the header. Unless this is given, a title is recognised."""
     null_value: str = ""
+    """An unquoted text that means NULL. An empty field always does."""
     infer_schema: bool = True
+    """Work out the types of new columns from their values. If off, they are STRING."""
     ignore_leading_white_space: bool | None = None
-    """Unless this is given, values are trimmed if every separator in the header has a space."""
+    """Trim the start of text values. Unless this is given, values are trimmed if every separator in
+    the header has a space."""
     ignore_trailing_white_space: bool | None = None
+    """Trim the end of text values. Unless this is given, it goes by how the header is written."""
+
+    form = FormHints(
+        "CSV",
+        "DelimitedText, TSV, flat file, tFileInputDelimited",
+        group="Text",
+        main=["header", "sep", "encoding", "date_format", "locale"],
+        sep=Hint(title="Separator"),
+        line_sep=Hint(title="Line separator"),
+        multi_line=Hint(title="Line breaks in fields"),
+        skip_rows=Hint(title="Lines to skip"),
+    )
 
     @model_validator(mode="after")
     def _distinct_characters(self) -> Self:

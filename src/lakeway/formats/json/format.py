@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.formats.base import Chunk, Typing
 from lakeway.formats.cells.reading import Spelling
 from lakeway.formats.contents import Contents
@@ -18,6 +19,8 @@ HEAD_SIZE = 64 << 10
 
 
 class Json(SpeltFormat):
+    """One object a line, an array of objects, or whole objects one after another."""
+
     name: ClassVar[str] = "JSON"
     extensions: ClassVar[tuple[str, ...]] = (".json", ".jsonl", ".ndjson", ".geojson")
     typing: ClassVar[Typing] = "json"
@@ -30,9 +33,23 @@ class Json(SpeltFormat):
     multi_line: bool | None = None
     """Whether a record may span lines. Unless this is given, the first lines tell."""
     encoding: Encoding = "utf-8"
+    """The character set, such as cp1252 or utf-16."""
     infer_schema: bool = True
+    """Work out the types of new columns from their values. If off, they are STRING."""
     infer_timestamp: bool = True
+    """Read strings that are all dates or times as such."""
     primitives_as_string: bool = False
+    """Keep numbers and booleans as text, as they are written."""
+
+    form = FormHints(
+        "JSON",
+        "JSON Lines, JSONL, NDJSON, tFileInputJSON",
+        group="Text",
+        main=["encoding", "date_format", "timestamp_format"],
+        multi_line=Hint(title="Records span lines"),
+        infer_timestamp=Hint(title="Infer dates and times"),
+        primitives_as_string=Hint(title="Numbers and booleans as text"),
+    )
 
     @property
     def spelling(self) -> Spelling:

@@ -70,15 +70,34 @@ class Incremental(Settings):
     """How a copy finds what has changed."""
 
     watermark: Text | None = None
-    """The cursor: a column, or a path such as meta.updated."""
+    """A column whose values grow, such as updated_at, or a path such as meta.updated. Each run then
+    reads on from the highest value so far."""
     start: Annotated[Any, AfterValidator(_start)] = None
+    """The watermark's value from which the first run reads, such as 2026-03-01. Without it,
+    everything is read."""
     lookback: Annotated[Any, PlainValidator(_lookback)] = Decimal(0)
+    """Each run also reads this far behind the watermark, for rows that commit late: 5m, 2d or a
+    number."""
     watermark_format: Annotated[str, checked_by(_check_format)] | None = None
+    """epoch_seconds, epoch_millis, or for an API a pattern such as yyyy-MM-dd HH:mm. By default ISO
+    8601, in UTC."""
     changes: bool = False
+    """For a source with no watermark: read it all, and apply the inserts, updates and deletes. It
+    needs the mode `merge` or `scd2`."""
     deletes: Annotated[Literal["keys"], ANY_CASE] | None = None
+    """Beside a watermark, also read every key of the source, and delete the rows of other keys. It
+    needs the mode `merge` or `scd2`."""
     max_delete_share: Annotated[float, BeforeValidator(_share), Field(ge=0, le=1)] = 0.5
+    """A run that would delete more of the table than this stops. 0.5 is half."""
 
-    form = FormHints(lookback=Hint(shape=str, default=None))
+    form = FormHints(
+        watermark=Hint(editor="column"),
+        start=Hint(title="Start from", shape=str),
+        lookback=Hint(shape=str, default=None),
+        changes=Hint(title="Compare for changes"),
+        deletes=Hint(title="Find deletes by"),
+        max_delete_share=Hint(title="Largest share to delete"),
+    )
 
     @classmethod
     def respell_keys(cls, data: dict[Any, Any]) -> dict[Any, Any]:
@@ -98,14 +117,33 @@ def _by_name(tables: Any) -> Any:
 
 class Source(Incremental, ApiSourceSettings, FileSettings):
     connection: Text | None = None
+    """The database, warehouse, storage or API to read. By default the environment's own lakehouse,
+    or the files at the path."""
     table: Text | None = None
+    """The table to read, such as sales.orders."""
     query: Text | None = None
+    """A query in the source's own SQL, in place of a table."""
     tables: (
         Annotated[dict[str, dict[str, Any]], BeforeValidator(_by_name), Field(min_length=1)] | None
     ) = None
-    """Names or wildcards, each with the settings in which it differs."""
+    """Several tables of a database, by names or wildcards such as sales.*. In YAML, a map gives
+    each the settings in which it differs."""
     exclude: OneOrMore[Text] = Field(default_factory=list)
+    """Names or wildcards, such as tmp_*, that are left out of the tables."""
     parallel: Annotated[int, Field(ge=1, le=32)] = 4
+    """How many of the tables are copied side by side."""
+
+    form = FormHints(
+        main=["connection", "table", "query", "path", "watermark"],
+        tables=Hint(shape=list[str], editor="table"),
+        exclude=Hint(title="Tables to leave out", editor="table"),
+        parallel=Hint(title="Tables at a time"),
+        path=Hint(
+            editor="path",
+            help="A file, a folder or a glob, which each run reads in full. "
+            "With an HTTP connection, the path below its URL, such as /contacts.",
+        ),
+    )
 
     def kind(self, connections: Connections) -> SourceKind:
         connection = connections.kind_of(self.connection, at=("from", "connection"))
@@ -125,4 +163,8 @@ class Source(Incremental, ApiSourceSettings, FileSettings):
 
 class CopySettings(RowSettings):
     source: Source = Field(alias="from")
+    """Where the rows come from: a table, a query, an API or files."""
     to: Destination
+    """Where the rows go, and how they are written."""
+
+    form = FormHints(main=["source", "to"], to=Hint(title="Destination"))

@@ -7,6 +7,7 @@ import pyarrow as pa
 from pydantic import Field, model_validator
 
 from lakeway.core.errors import InvalidSettingsError
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.settings import (
     ANY_CASE,
     OneOrMore,
@@ -32,28 +33,60 @@ class FileSettings(Settings):
     """Which files to read, and how."""
 
     format: Annotated[str, checked_by(format_named)] | None = None
+    """The format of the files. By default their extension tells."""
     options: dict[str, Any] = Field(default_factory=dict)
+    """How the files are read, such as `sep` or `dateFormat`."""
     pattern: Annotated[str, checked_by(compile_glob)] | None = None
+    """A glob for the paths below a source folder, such as *.csv."""
+
+    form = FormHints(
+        format=Hint(choices=[name.lower() for name in FORMATS]),
+        options=Hint(title="Format options", keys="Option"),
+    )
 
 
 class RowSettings(Settings):
     """How rows are fitted to their destination."""
 
     columns: DeclaredTypes = Field(default_factory=dict)
+    """Types such as DECIMAL(12,2), for the columns whose own or inferred type is not the one you
+    want."""
     on_bad_rows: Annotated[Literal["stop", "quarantine"], ANY_CASE] = "stop"
+    """`stop` fails at a row that is malformed or does not fit. `quarantine` writes the others, and
+    keeps the bad ones in TABLE_quarantine."""
+
+    form = FormHints(
+        columns=Hint(
+            title="Column types", keys="Column", key_editor="column", values="Type", editor="type"
+        )
+    )
 
 
 class LoadSettings(RowSettings, FileSettings):
     source: Annotated[OneOrMore[Text], Field(min_length=1)]
-    """Files, folders or globs."""
+    """Files, folders or globs, such as landing/orders/*.csv or s3://bucket/orders."""
     to: Destination
+    """Where the rows go, and how they are written."""
     native_options: dict[str, str | bool] = Field(default_factory=dict)
     """Format options for Databricks' COPY INTO, which are not checked."""
     force: bool = False
+    """Also load the files that are already loaded."""
     on_changed: Annotated[Literal["stop", "append", "skip"], ANY_CASE] | None = None
-    """By default a changed file is loaded again if that doubles no rows, and otherwise stops."""
+    """What to do when a loaded file has changed. By default it is loaded again if that doubles no
+    rows, and otherwise the load stops."""
     file_name_column: Text | None = None
+    """The name of a column to add, with each row's file."""
     file_time_column: Text | None = None
+    """The name of a column to add, with the time at which each row's file was modified."""
+
+    form = FormHints(
+        main=["source", "format", "options", "to"],
+        source=Hint(editor="path"),
+        to=Hint(title="Destination"),
+        native_options=Hint(keys="Option"),
+        force=Hint(title="Load files again"),
+        on_changed=Hint(title="On a changed file"),
+    )
 
     def possible_formats(self) -> list[type[FileFormat]]:
         """As far as can be told without looking at the files."""

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from lakeway.core.durations import Duration
+from lakeway.core.form_hints import FormHints, Hint
 from lakeway.core.processes import memory
 from lakeway.core.settings import Settings, mistake
 from lakeway.core.wording import excerpt
@@ -29,7 +30,16 @@ def _bytes(value: Any) -> Any:
 
 class Compute(Settings):
     cores: Annotated[int, Field(gt=0, le=1024)] = Field(default_factory=lambda: os.cpu_count() or 1)
+    """How many processor cores the engine may use. By default all."""
     memory: Annotated[int, BeforeValidator(_bytes)] = Field(default_factory=lambda: memory() // 2)
-    """For sorts, aggregates and joins, which spill to disk past it. By default half of all."""
+    """A size such as 512MB or 4GB, past which sorts, aggregates and joins spill to disk. By default
+    half of the machine's."""
     ttl: Annotated[Duration, Field(gt=dt.timedelta(0))] = dt.timedelta(hours=1)
-    """How long a session may be idle."""
+    """How long a session may be idle before it ends."""
+
+    form = FormHints(
+        main=["cores", "memory"],
+        cores=Hint(default=None),
+        memory=Hint(shape=str, default=None),
+        ttl=Hint(title="Idle time"),
+    )
