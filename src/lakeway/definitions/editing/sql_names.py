@@ -1,0 +1,131 @@
+"""Rename steps where SQL reads them: as tables, and before the names of their columns."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from lakeway.core.errors import LakewayError, UsageError
+from lakeway.definitions.editing.template_names import TAG
+from lakeway.flows.text import spelt
+from lakeway.sql.effects import is_query
+from lakeway.sql.names import quote, unquote
+from lakeway.sql.parsing import parse
+from lakeway.sql.renaming import Edit, _is_stored, applied
+from lakeway.sql.tokens import Token, tokenize
+
+SIDES = ("left", "right")
+
+_EXPRESSION_HEAD = "SELECT 1 ORDER BY "
+
+
+@dataclass(frozen=True)
+class SqlNames:
+    """New names, by the old in lower case."""
+
+    tables: Mapping[str, str]
+    qualifiers: Mapping[str, str]  # of the step's own inputs, which no FROM names
+
+    def renamed(self, sql: str) -> str:
+        if not any(name in sql.lower() for name in (*self.tables, *self.qualifiers)):
+            return sql
+        masked = TAG.sub(_filler, sql)
+        tokens = _tokens(masked)
+        try:
+            places = dict(self._parsed(masked))
+        except UsageError:
+            raise
+        except LakewayError:
+            places = dict(self._guessed(tokens))
+        edits = (
+            Edit(t.start, t.end, _spelt(places[t.start], t)) for t in tokens if t.start in places
+        )
+        return applied(sql, edits)
+
+    def _parsed(self, sql: str) -> Iterator[tuple[int, str]]:
+        head = "" if is_query(sql) and not sql.lstrip().startswith("(") else _EXPRESSION_HEAD
+        tree = parse(head + sql)
+        own = {alias.name.lower() for alias in tree.find_all(exp.TableAlias)}
+        for name, new in self._mentions(tree):
+            if new.lower() in own and new.lower() != name.name.lower():
+                cause = f"SQL that reads {name.name} uses the name {new} for something else"
+                raise UsageError(cause, remedy="Choose another name, or change that alias first.")
+            yield name.meta["start"] - len(head), new
+
+    def _mentions(self, tree: exp.Expr) -> Iterator[tuple[exp.Expr, str]]:
+        for table in tree.find_all(exp.Table):
+            if new := self._of_table(table):
+                yield table.this, new
+        for column in (each for each in tree.find_all(exp.Column) if each.table):
+            name = column.parts[0]
+            source = _source_named(name.name.lower(), column)
+            if source is None:
+                new = self.qualifiers.get(name.name.lower())
+            else:
+                new = None if source.alias else self._of_table(source)
+            if new:
+                yield name, new
+
+    def _of_table(self, table: exp.Expr) -> str | None:
+        is_short = isinstance(table, exp.Table) and not table.db and _is_stored(table)
+        return self.tables.get(table.name.lower()) if is_short else None
+
+    def _guessed(self, tokens: list[Token]) -> Iterator[tuple[int, str]]:
+        """In SQL that is not finished, or that only its target can read."""
+        words = ["", *(unquote(each.text).lower() for each in tokens), ""]
+        threes = list(zip(tokens, words, words[1:], words[2:], strict=False))
+        tables = {
+            token.start: word
+            for token, before, word, after in threes
+            if before in ("from", "join") and after not in (".", "(") and word in self.tables
+        }
+        qualifiers = {**self.qualifiers, **{word: self.tables[word] for word in tables.values()}}
+        for token, before, word, after in threes:
+            if token.start in tables:
+                yield token.start, self.tables[word]
+            elif after == "." and before not in (".", "from", "join") and word in qualifiers:
+                yield token.start, qualifiers[word]
+
+
+def without_templates(sql: str) -> str:
+    return TAG.sub(_filler, sql)
+
+
+def _filler(tag: re.Match[str]) -> str:
+    """As long as the tag, so that places stay the same."""
+    return ("_" if tag[0].startswith("{{") else " ") * len(tag[0])
+
+
+def _tokens(sql: str) -> list[Token]:
+    """Up to a quote or a comment that is never closed."""
+    tokens = []
+    try:
+        for token in tokenize(sql):
+            tokens.append(token)
+    except LakewayError:
+        pass
+    return tokens
+
+
+def _source_named(name: str, column: exp.Column) -> exp.Expr | None:
+    """The nearest table, subquery or lambda's parameter of this name."""
+    node: exp.Expr | None = column
+    while node := node and node.parent:
+        sources = list(node.expressions) if isinstance(node, exp.Lambda) else []
+        if isinstance(node, exp.Select):
+            clauses = [node.args.get("from_"), *(node.args.get("joins") or ())]
+            sources = [each.this for each in clauses if each] + (node.args.get("laterals") or [])
+        if found := next((each for each in sources if each.alias_or_name.lower() == name), None):
+            return found if isinstance(found, exp.Expr) else None
+    return None
+
+
+def _spelt(name: str, old: Token) -> str:
+    return (
+        name
+        if name in SIDES and old.kind != "quoted"
+        else quote(name)
+        if old.kind == "quoted"
+        else spelt(name)
+    )
