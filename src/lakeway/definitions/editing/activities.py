@@ -1,6 +1,6 @@
 """The graphs of a pipeline, and the links and references between their activities."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 from lakeway.activities import ACTIVITIES, Activity
@@ -48,9 +48,7 @@ class Activities(Nodes):
                 raise UsageError(cause, remedy="Link the activities that hold them.")
             remedy = suggest(source, self.names_in(graph))
             raise UsageError(f"no activity is named {source}", remedy=remedy)
-        self._require_no_cycle(
-            str(path[-1]), source, lambda name: _links(self.settings((*graph, name)))
-        )
+        self._require_no_cycle(path, source)
         links = _links(node := self._writable(path))
         if condition not in _conditions(links.get(source)):
             own = as_list(links.get(source))
@@ -66,6 +64,9 @@ class Activities(Nodes):
     def _new_node(self, type_: str) -> Map:
         is_container = issubclass(ACTIVITIES.get(type_.lower(), Activity), Container)
         return BlockMap(type=type_) if is_container else {"type": type_}
+
+    def _predecessors(self, path: KeyPath) -> Iterable[str]:
+        return _links(self.settings(path))
 
     def _attach(self, path: KeyPath, after: str, splice: bool) -> None:
         for name in self.names_in(path[:-1]) if splice else ():
@@ -86,7 +87,7 @@ class Activities(Nodes):
         for path in paths:
             _rename_links(node := self.settings(path), names)
             activity, branches = _type_of(node), _branches(node)
-            not_own = {"type", *Head.key_names(), *(branch[0] for branch in branches)}
+            not_own = {*Head.key_names(), *(branch[0] for branch in branches)}
             for at, text in list(texts_in({k: v for k, v in node.items() if k not in not_own})):
                 if is_template(text):
                     replace_at(node, at, in_template(text, names))

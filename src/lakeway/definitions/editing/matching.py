@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from lakeway.definitions.editing.style import entries_of
-from lakeway.definitions.editing.values import DerivedKey, Map, fingerprint
+from lakeway.definitions.editing.values import DerivedKey, Map, Shortened, fingerprint
 
 MERGE = "<<"
 
@@ -18,9 +18,13 @@ class Wanted(NamedTuple):
 
 
 def matched_items(old: list[Any], new: list[Any]) -> list[Wanted]:
+    if isinstance(new, Shortened):
+        return [Wanted(None, value, at + (at >= new.gone)) for at, value in enumerate(new)]
     before, after = list(map(fingerprint, old)), list(map(fingerprint, new))
-    blocks = SequenceMatcher(None, before, after).get_matching_blocks()
-    origins = {b + step: a + step for a, b, size in blocks for step in range(size)}
+    origins = {at: at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a == b}
+    if len(old) != len(new):
+        blocks = SequenceMatcher(None, before, after).get_matching_blocks()
+        origins = {b + step: a + step for a, b, size in blocks for step in range(size)}
     _pair_equals(origins, before, after)
     _pair_in_place(origins, len(old), len(new))
     return [Wanted(None, value, origins.get(at)) for at, value in enumerate(new)]
@@ -38,7 +42,7 @@ def matched_entries(written: list[str], old: Map, new: Map) -> list[Wanted]:
     _pair_equals(origins, before, list(map(fingerprint, new.values())))
     _pair_in_place(origins, len(written), len(new))
     return [
-        Wanted(key, value, (origins | copies if copies else origins).get(at), at in copies)
+        Wanted(key, value, copies.get(at, origins.get(at)), at in copies)
         for at, (key, value) in enumerate(new.items())
     ]
 

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import count
@@ -42,6 +42,9 @@ class Nodes(ABC):
 
     @abstractmethod
     def unlink(self, path: KeyPath, source: str, port: str) -> None: ...
+
+    @abstractmethod
+    def _predecessors(self, path: KeyPath) -> Iterable[str]: ...
 
     @abstractmethod
     def _attach(self, path: KeyPath, after: str, splice: bool) -> None: ...
@@ -101,12 +104,10 @@ class Nodes(ABC):
         path = self.require(path)
         old = str(path[-1])
         if name != old:
-            if self._folded(self._valid(name)) in self._taken() - {
-                self._folded(old)
-            } or name in self.names_in(path[:-1]):
-                raise UsageError(
-                    f"another {self.noun} is named {name}", remedy="Choose another name."
-                )
+            others = {self._folded(str(each[-1])) for each in self.paths() if each != path}
+            if self._folded(self._valid(name)) in others:
+                cause = f"another {self.noun} is named {name}"
+                raise UsageError(cause, remedy="Choose another name.")
             self._follow(self.paths(), {old: name})
             rename_keys(value_at(self.root, path[:-1]), {old: name})
         return (*path[:-1], name)
@@ -145,14 +146,16 @@ class Nodes(ABC):
             raise UsageError(f"{dotted(path)} has no keys", remedy="Give it a `type` first.")
         return node
 
-    def _require_no_cycle(
-        self, name: str, source: str, inputs: Callable[[str], Iterable[str]]
-    ) -> None:
-        found, waiting = {source}, [source]
+    def _upstream_of(self, graph: KeyPath, *names: str) -> set[str]:
+        """With these themselves."""
+        found, waiting = set(names), list(names)
         while waiting:
-            waiting += (new := set(inputs(waiting.pop())) - found)
+            waiting += (new := set(self._predecessors((*graph, waiting.pop()))) - found)
             found |= new
-        if name in found:
+        return found
+
+    def _require_no_cycle(self, path: KeyPath, source: str) -> None:
+        if (name := path[-1]) in self._upstream_of(path[:-1], source):
             cause = f"a link from {source} to {name} would make a cycle"
             raise UsageError(cause, remedy=f"Remove the links from {name} to {source} first.")
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from lakeway.core.errors import LakewayError, UsageError
@@ -52,10 +53,8 @@ class Reader:
         """The names of one part that its SQL reads, in lower case."""
         found: set[str] = set()
         for _, sql in self.sql():
-            try:
+            with suppress(LakewayError):  # It is still being written.
                 found.update(short_names_in(without_templates(sql)))
-            except LakewayError:  # It is still being written.
-                continue
         return found
 
     def written_key(self, port: str) -> str:
@@ -81,7 +80,11 @@ class Reader:
         before, sides = [reference for _, reference in self.inputs()], self.sides()
         for path, reference in self.inputs():
             replace_at(self.settings, path, moves.get(reference, reference))
-        known_as = {old.lower(): old for old in moves if "." not in old and old != self.name}
+        # A step's own name, in its SQL, means a table.
+        steps = (
+            old for old, new in moves.items() if "." not in old and self.name not in (old, new)
+        )
+        known_as = {each.lower(): each for each in steps}
         known_as |= {alias_of(each).lower(): each for each in before}
         moved = {alias: moves[old] for alias, old in known_as.items() if old in moves}
         tables = {
@@ -106,16 +109,13 @@ class Reader:
         is_clear = left.lower() not in (right.lower(), "right") and right.lower() != "left"
         return (left, right) if is_clear else SIDES
 
-    def mentions_prefix(self, prefix: str) -> set[str]:
-        """The words of its settings that start so, in lower case."""
-        about_columns = {
-            k: v for k, v in self.settings.items() if k not in (*self.ports, "description")
-        }
-        texts = [
-            f"{' '.join(map(str, at[1:]))} {t}"
-            for at, t in texts_in(about_columns)
-            if at[-1] != "table" and at != ("to",)
-        ]
+    def words_starting(self, prefix: str) -> set[str]:
+        """In lower case, among the keys and values that may name columns."""
+        texts = (
+            " ".join(map(str, (*at[1:], text)))
+            for at, text in texts_in(self.settings)
+            if at[0] not in (*self.ports, "description") and at[-1] not in ("to", "table")
+        )
         return set(re.findall(rf"\b{re.escape(prefix.lower())}[\w*]+", " ".join(texts).lower()))
 
     def _declare(self, branches: list[str]) -> None:

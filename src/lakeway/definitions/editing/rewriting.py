@@ -97,9 +97,8 @@ class Rewriter:
             quote = item.key.style or self.style.quote
             key = key_text(wanted.key, quote, in_flow=in_flow, is_quoted=bool(item.key.style))
             head = key + text[item.key.end : item.opened]
-        if is_same(
-            self._anchored.get(id(span.node), old) if span.is_alias else old, new
-        ) or is_same(old, new):
+        through_alias = self._anchored.get(id(span.node), old) if span.is_alias else old
+        if is_same(old, new) or is_same(through_alias, new):
             return head + text[item.opened : item.end]
         if span.anchor:
             self._anchored[id(span.node)] = new
@@ -117,10 +116,8 @@ class Rewriter:
         """None if what is around the value must change too."""
         source = self.text[span.start : span.end]
         if span.items and isinstance(new, dict if span.is_map else list):
-            # In [a: b], a map has no braces.
-            can_hold = (
-                source[0] in "[{" and span.start < span.items[0].start if span.is_flow else new
-            )
+            has_brackets = span.is_flow and span.start < span.items[0].start  # unlike [a: b]'s map
+            can_hold = has_brackets or (span.is_block and new)
             return self._collection(span, old, new) if can_hold else None
         if not (isinstance(old, str) and isinstance(new, str)) or span.is_alias or not source:
             return None

@@ -5,7 +5,15 @@ from typing import Any
 
 from lakeway.core.errors import UsageError
 from lakeway.core.settings import KeyPath
-from lakeway.definitions.editing.values import Map, as_list, dotted, refill, value_at
+from lakeway.definitions.editing.values import (
+    Map,
+    Shortened,
+    as_list,
+    dotted,
+    refill,
+    replace_at,
+    value_at,
+)
 from lakeway.definitions.pipeline import PipelineFile
 
 # The key that a setting's bare value stands for.
@@ -45,7 +53,7 @@ def unset_value(root: Map, path: KeyPath) -> None:
         parent.pop(str(key), None)
     elif isinstance(parent, list):
         if key in range(len(parent)):
-            del parent[int(key)]
+            replace_at(root, path[:-1], Shortened(parent, int(key)))
     elif isinstance(parent, str) and key in (0, _shorthand_key(root, path[:-1])):
         unset_value(root, path[:-1])
 

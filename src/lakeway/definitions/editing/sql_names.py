@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlglot import exp
 
@@ -20,6 +22,16 @@ SIDES = ("left", "right")
 _EXPRESSION_HEAD = "SELECT 1 ORDER BY "
 
 
+class _Change(NamedTuple):
+    name: str
+    keeps_alias: bool = False
+
+    def spelt(self, old: Token) -> str:
+        new = self.name if self.name in SIDES else spelt(self.name)
+        new = quote(self.name) if old.kind == "quoted" else new
+        return f"{new} AS {old.text}" if self.keeps_alias else new
+
+
 @dataclass(frozen=True)
 class SqlNames:
     """New names, by the old in lower case."""
@@ -30,7 +42,7 @@ class SqlNames:
     def renamed(self, sql: str) -> str:
         if not any(name in sql.lower() for name in (*self.tables, *self.qualifiers)):
             return sql
-        masked = TAG.sub(_filler, sql)
+        masked = without_templates(sql)
         tokens = _tokens(masked)
         try:
             places = dict(self._parsed(masked))
@@ -38,40 +50,49 @@ class SqlNames:
             raise
         except LakewayError:
             places = dict(self._guessed(tokens))
-        edits = (
-            Edit(t.start, t.end, _spelt(places[t.start], t)) for t in tokens if t.start in places
-        )
-        return applied(sql, edits)
+        found = (each for each in tokens if each.start in places)
+        return applied(sql, (Edit(t.start, t.end, places[t.start].spelt(t)) for t in found))
 
-    def _parsed(self, sql: str) -> Iterator[tuple[int, str]]:
+    def _parsed(self, sql: str) -> Iterator[tuple[int, _Change]]:
         head = "" if is_query(sql) and not sql.lstrip().startswith("(") else _EXPRESSION_HEAD
         tree = parse(head + sql)
-        own = {alias.name.lower() for alias in tree.find_all(exp.TableAlias)}
-        for name, new in self._mentions(tree):
-            if new.lower() in own and new.lower() != name.name.lower():
-                cause = f"SQL that reads {name.name} uses the name {new} for something else"
-                raise UsageError(cause, remedy="Choose another name, or change that alias first.")
-            yield name.meta["start"] - len(head), new
+        for name, change in (*self._in_tables(tree), *self._in_columns(tree)):
+            yield name.meta["start"] - len(head), change
 
-    def _mentions(self, tree: exp.Expr) -> Iterator[tuple[exp.Expr, str]]:
+    def _in_tables(self, tree: exp.Expr) -> Iterator[tuple[exp.Expr, _Change]]:
+        queries = {each.alias.lower() for each in tree.find_all(exp.CTE)}
         for table in tree.find_all(exp.Table):
             if new := self._of_table(table):
-                yield table.this, new
+                if new.lower() in queries:
+                    raise _taken(table.name, new)
+                yield table.this, _Change(new, not table.alias and self._is_ambiguous(new, table))
+
+    def _in_columns(self, tree: exp.Expr) -> Iterator[tuple[exp.Expr, _Change]]:
         for column in (each for each in tree.find_all(exp.Column) if each.table):
             name = column.parts[0]
-            source = _source_named(name.name.lower(), column)
-            if source is None:
-                new = self.qualifiers.get(name.name.lower())
-            else:
+            if source := _source_named(name.name.lower(), column):
                 new = None if source.alias else self._of_table(source)
-            if new:
-                yield name, new
+                if new and not self._is_ambiguous(new, source):
+                    yield name, _Change(new)
+            elif new := self.qualifiers.get(name.name.lower()):
+                if _source_named(new.lower(), column):
+                    raise _taken(name.name, new)
+                yield name, _Change(new)
+
+    def _is_ambiguous(self, new: str, table: exp.Expr) -> bool:
+        """Whether something else in the query goes by that name, or will."""
+        root = table.root()
+        names = {each.name.lower() for each in root.find_all(exp.TableAlias)}
+        for other in root.find_all(exp.Table):
+            if not other.alias and other.name.lower() != table.name.lower():
+                names.add((self._of_table(other) or other.name).lower())
+        return new.lower() in names
 
     def _of_table(self, table: exp.Expr) -> str | None:
         is_short = isinstance(table, exp.Table) and not table.db and _is_stored(table)
         return self.tables.get(table.name.lower()) if is_short else None
 
-    def _guessed(self, tokens: list[Token]) -> Iterator[tuple[int, str]]:
+    def _guessed(self, tokens: list[Token]) -> Iterator[tuple[int, _Change]]:
         """In SQL that is not finished, or that only its target can read."""
         words = ["", *(unquote(each.text).lower() for each in tokens), ""]
         threes = list(zip(tokens, words, words[1:], words[2:], strict=False))
@@ -83,9 +104,9 @@ class SqlNames:
         qualifiers = {**self.qualifiers, **{word: self.tables[word] for word in tables.values()}}
         for token, before, word, after in threes:
             if token.start in tables:
-                yield token.start, self.tables[word]
+                yield token.start, _Change(self.tables[word])
             elif after == "." and before not in (".", "from", "join") and word in qualifiers:
-                yield token.start, qualifiers[word]
+                yield token.start, _Change(qualifiers[word])
 
 
 def without_templates(sql: str) -> str:
@@ -99,12 +120,9 @@ def _filler(tag: re.Match[str]) -> str:
 
 def _tokens(sql: str) -> list[Token]:
     """Up to a quote or a comment that is never closed."""
-    tokens = []
-    try:
-        for token in tokenize(sql):
-            tokens.append(token)
-    except LakewayError:
-        pass
+    tokens: list[Token] = []
+    with suppress(LakewayError):
+        tokens.extend(tokenize(sql))
     return tokens
 
 
@@ -121,11 +139,6 @@ def _source_named(name: str, column: exp.Column) -> exp.Expr | None:
     return None
 
 
-def _spelt(name: str, old: Token) -> str:
-    return (
-        name
-        if name in SIDES and old.kind != "quoted"
-        else quote(name)
-        if old.kind == "quoted"
-        else spelt(name)
-    )
+def _taken(old: str, new: str) -> UsageError:
+    cause = f"SQL that reads {old} uses the name {new} for something else"
+    return UsageError(cause, remedy="Choose another name, or change that SQL first.")

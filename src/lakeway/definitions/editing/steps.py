@@ -1,12 +1,13 @@
 """The graph of a flow, and the links between its steps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 
 from lakeway.core.errors import UsageError, suggest
 from lakeway.core.settings import KeyPath
 from lakeway.core.wording import listing
 from lakeway.definitions.editing.nodes import Names, Nodes
-from lakeway.definitions.editing.readers import Reader, alias_of, step_in
+from lakeway.definitions.editing.readers import Reader, step_in
 from lakeway.definitions.editing.values import as_list, insert
 from lakeway.flows.steps import CallFlow, Step
 from lakeway.flows.steps.custom import Sql
@@ -31,9 +32,7 @@ class Steps(Nodes):
             )
             raise UsageError(f"{step.name} has no input {port}", remedy=remedy)
         self._require_output(source)
-        self._require_no_cycle(
-            step.name, step_in(source), lambda name: map(step_in, self._reads(name))
-        )
+        self._require_no_cycle(path, step_in(source))
         if (key, step.type) == ("inputs", CallFlow):
             if not inner:
                 cause = f"{step.name} takes each input in the place of a source of its flow"
@@ -65,6 +64,9 @@ class Steps(Nodes):
         steps = (each for each in self._steps() if name.lower() in str(each.settings).lower())
         return super()._unused(name, taken.union(*(each.tables() for each in steps)))
 
+    def _predecessors(self, path: KeyPath) -> Iterable[str]:
+        return map(step_in, self._reads(str(path[-1])))
+
     def _attach(self, path: KeyPath, after: str, splice: bool) -> None:
         new = self._step(str(path[-1]))
         if not new.ports:
@@ -73,7 +75,7 @@ class Steps(Nodes):
         self.link(path, after, new.ports[0])
         if splice:
             # Those that the new step reads as well must stay ahead of it.
-            ahead = self._reached([new.name], {n: self._reads(n) for n in self.names_in(_STEPS)})
+            ahead = self._upstream_of(_STEPS, new.name)
             readers = [each for each in self._steps() if each.name not in ahead]
             self._redirect(readers, {after: self._outputs(new.name)[0]})
 
@@ -116,25 +118,26 @@ class Steps(Nodes):
         self._redirect([self._step(str(path[-1])) for path in paths], moves)
 
     def _redirect(self, readers: list[Reader], moves: Mapping[str, str]) -> None:
-        columns = self._known_columns()
-        joins = [each for each in readers if each.settings.get("right") in list(moves)]
-        prefixes = [(each, prefix) for each in joins if (prefix := self._prefix_in_use(each))]
+        """A join names columns after its right step. Where later steps use those, they stay."""
+        columns, feeding = self._known_columns(), cache(self._feeding_users_of)
+        prefixes = {
+            step.name: prefix
+            for step in readers
+            if "prefix" in step.type.model_fields and not step.settings.get("prefix")
+            if str(step.settings.get("right")) in moves
+            if step.name in feeding(prefix := f"{step.sides()[1]}_")
+        }
         for step in readers:
             step.redirect(moves, columns)
-        for step, prefix in prefixes:
-            if prefix != f"{alias_of(step.settings['right'])}_":
-                step.settings["prefix"] = prefix
+            if step.name in prefixes and prefixes[step.name] != f"{step.sides()[1]}_":
+                step.settings["prefix"] = prefixes[step.name]
 
-    def _prefix_in_use(self, join: Reader) -> str | None:
-        """A join names columns after its right step, and later steps may rely on those names."""
-        if "prefix" not in join.type.model_fields or join.settings.get("prefix"):
-            return None
-        prefix = f"{join.sides()[1]}_"
-        users = [s.name for s in self._steps() if s.mentions_prefix(prefix) - self._taken()]
-        if not (users := [name for name in users if name != join.name]):
-            return None
-        reads = {name: self._reads(name) for name in self.names_in(_STEPS)}
-        return prefix if join.name in self._reached(users, reads) else None
+    def _feeding_users_of(self, prefix: str) -> set[str]:
+        """The steps upstream of those that name a column with this prefix."""
+        taken = self._taken()
+        users = (each for each in self._steps() if each.words_starting(prefix) - taken)
+        inputs = (name for each in users for name in self._predecessors((*_STEPS, each.name)))
+        return self._upstream_of(_STEPS, *inputs)
 
     def _known_columns(self) -> set[str]:
         """Those that the file itself names, in lower case."""
@@ -156,13 +159,6 @@ class Steps(Nodes):
         found = {own for _, own in step.inputs()}
         if tables := step.tables():
             found |= {each for each in self.names_in(_STEPS) if each.lower() in tables} - {name}
-        return found
-
-    def _reached(self, names: list[str], reads: Mapping[str, set[str]]) -> set[str]:
-        found, waiting = set(names), list(names)
-        while waiting:
-            waiting += (new := set(map(step_in, reads.get(waiting.pop(), ()))) - found)
-            found |= new
         return found
 
     def _references(self) -> dict[str, str]:

@@ -21,6 +21,14 @@ class DerivedKey(str):
         return key
 
 
+class Shortened(list[Any]):
+    """A list without one item. Among equal ones, its values would not tell which went."""
+
+    def __init__(self, items: list[Any], gone: int) -> None:
+        super().__init__(items[:gone] + items[gone + 1 :])
+        self.gone = gone
+
+
 class BlockMap(Map):
     """It will grow, so it is not written on one line as its neighbours may be."""
 
@@ -72,7 +80,8 @@ def value_at(value: Any, path: KeyPath) -> Any:
 
 
 def replace_at(root: Any, path: KeyPath, value: Any) -> None:
-    value_at(root, path[:-1])[path[-1]] = value
+    parent = value_at(root, path[:-1])
+    parent[str(path[-1]) if isinstance(parent, dict) else path[-1]] = value
 
 
 def insert(entries: Map, key: str, value: Any, *, behind: str | None) -> None:
