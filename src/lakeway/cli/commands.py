@@ -195,6 +195,28 @@ def validate(env: Env = None) -> None:
     terminal.say(f"The project is valid: {counted(len(open_project(env).validate()), 'pipeline')}")
 
 
+@app.command()
+def studio(
+    port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="0 takes any.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+    env: Env = None,
+) -> None:
+    """Build, debug and monitor pipelines in the browser."""
+    import threading
+    import webbrowser
+
+    from lakeway.project import Project
+    from lakeway.server.serving import serve
+
+    def announce(address: str) -> None:
+        terminal.say("The studio is at this address, until Ctrl-C:")
+        print(address, flush=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    serve(Project.find(), env, port, announce)
+
+
 @connections.command()
 def test(
     name: Annotated[str | None, Argument(metavar="[NAME]")] = None,

@@ -1,10 +1,13 @@
-"""A small JSON file that threads and processes change by turns."""
+"""Small files of a project, which threads and processes change by turns."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from lakeway.core.errors import UsageError
 
 
 class StoredJson:
@@ -20,9 +23,26 @@ class StoredJson:
 
         with FileLock(self._path.with_suffix(".lock"), poll_interval=0.002):
             yield (content := self.read())
-            draft = self._path.with_suffix(".tmp")
-            draft.write_text(json.dumps(content), "ascii")
-            draft.replace(self._path)
+            replace_text(self._path, json.dumps(content))
+
+
+def replace_text(path: Path, text: str) -> None:
+    """In one step, so that nobody reads half of it."""
+    draft = path.with_name(f".{path.name}.tmp")
+    draft.unlink(missing_ok=True)
+    draft.touch()
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.write_bytes(text.encode())
+    draft.replace(path)
+
+
+def inside(project: Path, name: str) -> Path:
+    """With its links followed."""
+    if not (path := (project / name).resolve()).is_relative_to(project):
+        remedy = "The studio keeps to the project's folder."
+        raise UsageError("this is outside the project", place=name, remedy=remedy)
+    return path
 
 
 def private_folder(project: Path, *names: str) -> Path:

@@ -13,6 +13,7 @@ from lakeway.core.settings import KeyPath, SettingError, Settings, checked_by, p
 from lakeway.core.templates import is_template, references, templates_in
 from lakeway.core.wording import listing
 from lakeway.definitions.folder import Folder
+from lakeway.definitions.outline import outline
 from lakeway.definitions.pipeline import Parameters
 from lakeway.definitions.project_file import Setup
 from lakeway.definitions.validation import RUN_FIELDS, is_open
@@ -52,14 +53,31 @@ class Flows:
         if name in callers:
             raise UsageError(f"flows call each other: {' -> '.join([*callers, name])}")
         if name not in self._known:
-            file = self.folder.read(name)
-            with file.locating():
-                flow = self._parse(name, file)
-                require_none(_of_links(flow))
-                require_none(_of_cycles(flow))
-                require_none(self._of_steps(flow, (*callers, name)))
-            self._known[name] = flow
+            self._known[name] = self._checked(name, self.folder.read(name), callers)
         return self._known[name]
+
+    def up_to(self, name: str, reference: str) -> Flow:
+        """All of it or, if other steps have mistakes, those that this one needs."""
+        try:
+            return self.get(name)
+        except UsageError as error:
+            file, step = self.folder.read(name), reference.partition(".")[0]
+            [graph] = outline(file.data, "flows").graphs
+            needed = graph.upstream_of(step)
+            others = {each.path for each in graph.nodes if each.name not in needed}
+            is_there = any(each.name == step for each in graph.nodes)
+            if not (is_there and {getattr(e, "keys", ())[:2] for e in error.problems} <= others):
+                raise
+        file.data["steps"] = {key: own for key, own in file.data["steps"].items() if key in needed}
+        return self._checked(name, file, ())
+
+    def _checked(self, name: str, file: YamlFile, callers: tuple[str, ...]) -> Flow:
+        with file.locating():
+            flow = self._parse(name, file)
+            require_none(_of_links(flow))
+            require_none(_of_cycles(flow))
+            require_none(self._of_steps(flow, (*callers, name)))
+        return flow
 
     def _parse(self, name: str, file: YamlFile) -> Flow:
         settings, steps, problems = FlowFile.parse(file.data), {}, list[SettingError]()

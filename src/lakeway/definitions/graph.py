@@ -28,7 +28,7 @@ Ending = Literal["succeeded", "failed", "skipped"]
 Condition = Annotated[Literal["succeeded", "failed", "skipped", "completed"], ANY_CASE]
 
 
-def _as_conditions(after: Any) -> Any:
+def as_conditions(after: Any) -> Any:
     names = [after] if isinstance(after, str) else after
     is_list_of_names = isinstance(names, list) and all(isinstance(name, str) for name in names)
     return dict.fromkeys(names, "succeeded") if is_list_of_names else after or {}
@@ -49,7 +49,7 @@ class Head(Settings):
     """What places an activity in its graph. It takes no templates."""
 
     type: Annotated[str, checked_by(activity_type)]
-    after: Annotated[dict[str, OneOrMore[Condition]], BeforeValidator(_as_conditions)] = Field(
+    after: Annotated[dict[str, OneOrMore[Condition]], BeforeValidator(as_conditions)] = Field(
         default_factory=dict
     )
     description: str | None = None

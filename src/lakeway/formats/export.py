@@ -76,16 +76,16 @@ def json_texts(column: pa.Array) -> pa.Array:
     """NULL stays NULL."""
     types, type_ = pa.types, column.type
     if types.is_integer(type_) or types.is_decimal(type_) or type_ == pa.bool_():
-        return _texts(column)
+        return as_texts(column)
     if types.is_temporal(type_) or type_ == pa.string():
-        texts = _texts(column)
+        texts = as_texts(column)
         if not pc.any(pc.match_substring_regex(texts, r'["\\\x00-\x1f]')).as_py():
             return pc.binary_join_element_wise('"', texts, '"', "")
     values = python_values(column)
     return pa.array([None if each is None else encode(plain(each)) for each in values], pa.string())
 
 
-def _texts(column: pa.Array) -> pa.Array:
+def as_texts(column: pa.Array) -> pa.Array:
     """As `as_text` gives them, by Arrow where it can."""
     types, type_ = pa.types, column.type
     if types.is_integer(type_) or type_ in (pa.string(), pa.bool_(), pa.date32()):
@@ -101,7 +101,7 @@ def _texts(column: pa.Array) -> pa.Array:
 
 
 def _csv_fields(column: pa.Array) -> pa.Array:
-    texts = _texts(column)
+    texts = as_texts(column)
     # Empty text is quoted, which sets it apart from NULL.
     needs_quotes = pc.match_substring_regex(texts, '^$|[",\r\n]')
     if needs_quotes.true_count:

@@ -31,19 +31,19 @@ class FlowDesk:
     def preview(self, step: str, rows: int) -> pa.Table:
         if not (isinstance(rows, int) and 0 <= rows < 2**31 - 1):
             raise UsageError("--rows must be a whole number, from 0 to two billion")
-        with self._opened(needs_rows=True) as (compiler, cache):
+        with self._opened(step, needs_rows=True) as (compiler, cache):
             return preview.preview(compiler, step, rows, cache)
 
     def profile(self, step: str) -> pa.Table:
-        with self._opened(needs_rows=True) as (compiler, cache):
+        with self._opened(step, needs_rows=True) as (compiler, cache):
             return profile.profile(compiler, step, cache)
 
     def explain(self, step: str | None) -> str:
-        with self._opened(needs_rows=False) as (compiler, _):
+        with self._opened(step, needs_rows=False) as (compiler, _):
             return explaining.sql_of(compiler, step)
 
     def columns(self, step: str | None) -> pa.Table:
-        with self._opened(needs_rows=False) as (compiler, _):
+        with self._opened(step, needs_rows=False) as (compiler, _):
             return explaining.columns_of(compiler, step)
 
     def check_columns(self) -> None:
@@ -56,7 +56,7 @@ class FlowDesk:
         has_defaults = all("default" in each.model_fields_set for each in flow.parameters.values())
         if self.setup.environment.target or not (is_plain and has_defaults):
             return
-        with self._opened(needs_rows=False) as (compiler, _):
+        with self._opened(None, needs_rows=False) as (compiler, _):
             try:
                 explaining.columns_of(compiler, None)
             except UsageError as error:
@@ -64,9 +64,10 @@ class FlowDesk:
                     raise
 
     @contextmanager
-    def _opened(self, *, needs_rows: bool) -> Iterator[tuple[Compiler, Cache]]:
+    def _opened(self, step: str | None, *, needs_rows: bool) -> Iterator[tuple[Compiler, Cache]]:
         setup = self.setup
-        flow, sessions = Flows(setup).get(self.name), Sessions(setup.project)
+        flows, sessions = Flows(setup), Sessions(setup.project)
+        flow = flows.up_to(self.name, step) if step else flows.get(self.name)
         session = sessions.require(self.session) if self.session else sessions.find(DEFAULT)
         run = {
             "id": "preview",

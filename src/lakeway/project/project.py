@@ -22,9 +22,11 @@ from lakeway.lakehouse.destination import Destination
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
 from lakeway.lakehouse.site import Progress
-from lakeway.sql.names import Namespace
+from lakeway.sql.names import Namespace, quote
 
 if TYPE_CHECKING:
+    from lakeway.definitions.folder import Kind
+    from lakeway.project.documents import Documents
     from lakeway.project.flows import FlowDesk
     from lakeway.runtime.active_run import ActiveRun
     from lakeway.runtime.records import Run
@@ -53,7 +55,8 @@ class Project:
         if not self.path.is_dir():
             raise UsageError("no such folder", place=str(path), remedy="`lakeway init` makes one.")
         self._setup, self._env_is_chosen = Setup(self.path, env, drafts), bool(env)
-        self.env = self._setup.env
+        self.env, self.environments = self._setup.env, self._setup.environments
+        self.target = self._setup.environment.target
         self._progress = on_progress or (lambda *_: None)
 
     @property
@@ -65,6 +68,11 @@ class Project:
         from lakeway.runtime.runs import Runs
 
         return Runs(self._setup, self._progress, env_is_chosen=self._env_is_chosen)
+
+    @property
+    def connection_kinds(self) -> dict[str, str]:
+        connections = self._setup.connections
+        return {name: str(connections.kind_of(name)) for name in connections.names}
 
     @staticmethod
     def find(start: PathLike = ".") -> Path:
@@ -134,6 +142,11 @@ class Project:
         """The tables of the lakehouse, of a catalog or of a schema, or the columns of a table."""
         return catalog.describe(self._lakehouse.target, self._lakehouse.namespace, name)
 
+    def table_names(self) -> list[str]:
+        """Of the default catalog, as SCHEMA.TABLE."""
+        found = self.catalog(quote(self._lakehouse.namespace.catalog)).to_pylist()
+        return [f"{e['schema']}.{e['name']}" for e in found if e["kind"] in ("table", "view")]
+
     def run(self, name: str, params: Params = None, *, dry_run: bool = False) -> "Run":
         """Run a pipeline. An activity's failure raises nothing: see the run's `status`."""
         return self.start(name, params, dry_run=dry_run).finish()
@@ -177,11 +190,18 @@ class Project:
 
     @system_errors()
     def runs(
-        self, pipeline: str | None = None, *, status: str | None = None, limit: int = 20
+        self,
+        pipeline: str | None = None,
+        *,
+        status: str | None = None,
+        mode: str | None = None,
+        limit: int = 20,
     ) -> pa.Table:
         """The latest first. Those of all environments, unless one was chosen."""
         environment = self.env if self._env_is_chosen else None
-        return self._runs.listed(limit, pipeline=pipeline, status=status, environment=environment)
+        return self._runs.listed(
+            limit, pipeline=pipeline, status=status, mode=mode, environment=environment
+        )
 
     @system_errors()
     def show_run(self, run: "str | Run") -> "Run":
@@ -279,6 +299,12 @@ class Project:
         from lakeway.targets.local.sessions import Sessions
 
         Sessions(self.path).require(name).stop()
+
+    def documents(self, kind: "Kind") -> "Documents":
+        """The files of `pipelines` or `flows`, for an editor."""
+        from lakeway.project.documents import Documents
+
+        return Documents(self._setup, kind)
 
     @system_errors()
     def validate(self) -> list[str]:

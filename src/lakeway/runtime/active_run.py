@@ -41,8 +41,7 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
         self.id = runner.recorder.run.id
         self._runner, self._debugger = runner, runner.debugger
         self._debugger.pauses_on_failure = pauses_on_failure
-        for each in breakpoints:
-            self.add_breakpoint(each)
+        self.set_breakpoints(breakpoints)
         self._course, self._afterwards = Course(runner), [afterwards]
         self._done = self._course.start()
         self._ending = interrupts.Stop()
@@ -95,7 +94,7 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
         self._wake()
         wait([self._done])
 
-    def go_on(self, move: Move = "continue") -> None:
+    def go_on(self, move: Move = "continue", breakpoints: Sequence[str] | None = None) -> None:
         """From a pause, with the project's files as they are now. It does not wait."""
         setup = self._runner.pipelines.setup
         with self._debugger.changed, system_errors():
@@ -103,6 +102,8 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
             pipelines = Pipelines(Setup(setup.project, setup.env, setup.drafts))
             too_late = self._runner.edited_too_late(pipelines)
             self._runner.use(pipelines)
+            if breakpoints is not None:  # They may name an activity that is new.
+                self.set_breakpoints(breakpoints)
             for name in too_late:
                 log.warning("%s has run before its edit. Start a new run to repeat it", name)
             self._debugger.go_on(move)
@@ -156,12 +157,18 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
 
     def add_breakpoint(self, text: str) -> None:
         """`ACTIVITY`, or `ACTIVITY if CONDITION`."""
+        self._debugger.breakpoints.append(self._breakpoint(text))
+
+    def set_breakpoints(self, texts: Sequence[str]) -> None:
+        self._debugger.breakpoints = list(map(self._breakpoint, texts))
+
+    def _breakpoint(self, text: str) -> Breakpoint:
         new, names = Breakpoint.parse(text), self._runner.pipelines.activity_names()
         for name in new.names:
             if names and name not in names:
                 remedy = suggest(name, names)
                 raise UsageError(f"no activity is named {name}", place="break", remedy=remedy)
-        self._debugger.breakpoints.append(new)
+        return new
 
     def clear_breakpoints(self, activity: str | None = None) -> None:
         kept = [each for each in self.breakpoints if activity not in (None, each.activity)]

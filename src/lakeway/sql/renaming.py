@@ -64,7 +64,7 @@ class Renamer(ABC):
 
     def renamed(self, sql: str, tree: exp.Expr) -> str:
         edits, renamed, bare = [], list[exp.Table](), set[TableName]()
-        for table in filter(_is_stored, tree.find_all(exp.Table)):
+        for table in filter(is_stored, tree.find_all(exp.Table)):
             if is_path([part.name for part in table.parts]):
                 source = self.path_source(table.db.lower(), table.name)
             else:
@@ -150,7 +150,7 @@ def _takes_alias(table: exp.Table) -> bool:
     return not (is_filled or table.args.get("sample"))
 
 
-def _is_stored(table: exp.Table) -> bool:
+def is_stored(table: exp.Table) -> bool:
     """Whether this names a table or a view, rather than a function or a WITH clause's query."""
     if isinstance(table.this, exp.Func) and table.this.name.upper() == "IDENTIFIER":
         raise UnreadableError("IDENTIFIER() does not run locally", remedy="Write the name itself.")

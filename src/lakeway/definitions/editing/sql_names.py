@@ -14,7 +14,7 @@ from lakeway.flows.text import spelt
 from lakeway.sql.effects import is_query
 from lakeway.sql.names import quote, unquote
 from lakeway.sql.parsing import parse
-from lakeway.sql.renaming import Edit, _is_stored, applied
+from lakeway.sql.renaming import Edit, applied, is_stored
 from lakeway.sql.tokens import Token, tokenize
 
 SIDES = ("left", "right")
@@ -89,7 +89,7 @@ class SqlNames:
         return new.lower() in names
 
     def _of_table(self, table: exp.Expr) -> str | None:
-        is_short = isinstance(table, exp.Table) and not table.db and _is_stored(table)
+        is_short = isinstance(table, exp.Table) and not table.db and is_stored(table)
         return self.tables.get(table.name.lower()) if is_short else None
 
     def _guessed(self, tokens: list[Token]) -> Iterator[tuple[int, _Change]]:

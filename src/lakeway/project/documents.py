@@ -1,0 +1,132 @@
+"""Pipelines and flows as texts that an editor opens, checks and saves."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from xxhash import xxh3_64_hexdigest
+
+from lakeway.activities import ACTIVITIES
+from lakeway.core.errors import LakewayError, UsageError
+from lakeway.core.settings import KeyPath
+from lakeway.core.stored import inside, private_folder, replace_text
+from lakeway.definitions.flows import Flows
+from lakeway.definitions.folder import Folder, Kind
+from lakeway.definitions.outline import Outline, OutlineGraph, outline
+from lakeway.definitions.pipelines import Pipelines
+from lakeway.definitions.project_file import Setup
+from lakeway.definitions.validation import RUN_FIELDS
+
+_EMPTY = {"pipelines": "activities: {}\n", "flows": "steps: {}\n"}
+
+
+class ConflictError(UsageError):
+    """The file is no longer the one that was opened."""
+
+
+@dataclass(frozen=True)
+class Saved:
+    text: str
+    version: str
+
+
+class Documents:
+    """Those of one kind. What is checked or outlined is the draft, if there is one."""
+
+    def __init__(self, setup: Setup, kind: Kind) -> None:
+        self._setup, self._kind = setup, kind
+        self._folder = Folder(setup.project, kind, setup.drafts)
+
+    def versions(self) -> dict[str, str]:
+        files = self._folder.files.items()
+        return {name: _version(path) for name, path in files if path.is_file()}
+
+    def read(self, name: str) -> Saved:
+        version = _version(self._path(name))  # First, so that a change meanwhile is a conflict.
+        return Saved(self._folder.saved_text(name), version)
+
+    def create(self, name: str, text: str | None = None) -> Saved:
+        if not re.fullmatch(r"\w[\w -]{0,99}", name):
+            raise UsageError(f"{name!r} cannot name a file", remedy="Use letters, digits, - and _.")
+        with self._lock():
+            if name.lower() in map(str.lower, self._folder.files):
+                raise ConflictError(f"{name} exists already", remedy="Choose another name.")
+            path = inside(self._setup.project, f"{self._kind}/{name}.yml")
+            path.parent.mkdir(exist_ok=True)
+            return _written(path, _EMPTY[self._kind] if text is None else text)
+
+    def save(self, name: str, text: str, version: str) -> Saved:
+        with self._lock():
+            return _written(self._unchanged(name, version), text)
+
+    def delete(self, name: str, version: str) -> None:
+        with self._lock():
+            self._unchanged(name, version)
+            self._folder.require(name).unlink()
+
+    def outline(self, name: str) -> Outline:
+        self._path(name)
+        return outline(self._folder.read(name).data, self._kind)
+
+    def problems(self, name: str) -> list[LakewayError]:
+        try:
+            (Pipelines if self._kind == "pipelines" else Flows)(self._setup).get(name)
+        except UsageError as error:
+            return error.problems
+        return []
+
+    def readable_at(self, name: str, path: KeyPath) -> list[str]:
+        """What the templates of a node may read, such as `params.region`."""
+        found = self.outline(name)
+        parameters = found.settings.get("parameters")
+        return [
+            *(_spelt("params", each) for each in parameters or () if isinstance(parameters, dict)),
+            *(_spelt("vars", each) for each in self._setup.environment.variables),
+            *(f"run.{each}" for each in sorted(RUN_FIELDS)),
+            *(_earlier_outputs(found.graphs, path) if self._kind == "pipelines" else ()),
+        ]
+
+    def _path(self, name: str) -> Path:
+        return inside(self._setup.project, self._folder.place_of(name))
+
+    def _unchanged(self, name: str, version: str) -> Path:
+        if name not in self._folder.files or _version(self._path(name)) != version:
+            cause = f"{name} has changed on disk since it was opened, so nothing was written"
+            raise ConflictError(cause, remedy="Choose which version to keep.")
+        return self._path(name)
+
+    def _lock(self) -> FileLock:
+        return FileLock(private_folder(self._setup.project) / "saving.lock")
+
+
+def _earlier_outputs(graphs: list[OutlineGraph], path: KeyPath) -> list[str]:
+    names: list[str] = []
+    for graph in graphs:
+        own = next((each for each in graph.nodes if path[: len(each.path)] == each.path), None)
+        earlier = graph.upstream_of(own.name) - {own.name} if own else set()
+        if path[0] == "on_failure" and graph.path == ("activities",):
+            earlier = {each.name for each in graph.nodes}
+        for node in (each for each in graph.nodes if each.name in earlier):
+            activity, start = ACTIVITIES.get(node.type), _spelt("activities", node.name)
+            names += [f"{start}.output.{key}" for key in getattr(activity, "output_keys", ())]
+            names += [f"{start}.{key}" for key in ("output", "status", "error")]
+            if node.type == "set" and isinstance(given := node.settings.get("variables"), dict):
+                names += [_spelt("vars", each) for each in given]
+        if own and own.type == "for_each":
+            names += ["item", "index"]
+        names += _earlier_outputs(own.branches, path) if own else []
+    return names
+
+
+def _spelt(root: str, key: str) -> str:
+    return f"{root}.{key}" if key.isidentifier() else f"{root}[{key!r}]"
+
+
+def _written(path: Path, text: str) -> Saved:
+    replace_text(path, text)
+    return Saved(text, xxh3_64_hexdigest(text.encode()))
+
+
+def _version(path: Path) -> str:
+    return xxh3_64_hexdigest(path.read_bytes())

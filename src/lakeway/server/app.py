@@ -1,0 +1,37 @@
+"""The API under /api, and the page."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from lakeway.server.guard import Guard
+from lakeway.server.problems import Failure, explain_errors
+from lakeway.server.routes import documents, flows, project, runs, sessions
+from lakeway.server.shared import Studio
+
+BUNDLE = Path(__file__).with_name("bundle")
+
+_ROUTES = (documents, flows, project, runs, sessions)
+
+
+def api() -> FastAPI:
+    # Its own pages for documentation would load scripts from the internet.
+    app = FastAPI(
+        title="Lakeway",
+        openapi_url="/api/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Failure}},
+    )
+    explain_errors(app)
+    for each in _ROUTES:
+        app.include_router(each.router, prefix="/api")
+    return app
+
+
+def guarded_app(studio: Studio, token: str, port: int) -> Guard:
+    app = api()
+    app.state.studio = studio
+    app.mount("/", StaticFiles(directory=BUNDLE, html=True))
+    return Guard(app, token, port)

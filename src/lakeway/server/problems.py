@@ -1,0 +1,84 @@
+"""Errors as records, so that the page can show each at its field."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from lakeway.core.errors import LakewayError, UsageError, system_errors
+from lakeway.core.secrets import redact
+from lakeway.core.settings import KeyPath, SettingError
+from lakeway.definitions.yaml_file import LocatedError
+from lakeway.project.documents import ConflictError
+
+_STATUSES = {
+    LakewayError: 400,
+    OSError: 400,
+    ConflictError: 409,
+    RequestValidationError: 422,
+    Exception: 500,
+}
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str
+    keys: KeyPath  # that lead to the setting, if it is about one
+    cause: str
+    remedy: str
+
+    @classmethod
+    def of(cls, error: LakewayError) -> "Problem":
+        keys, cause = error.path if isinstance(error, SettingError) else (), error.cause
+        if isinstance(error, LocatedError):
+            keys, cause = error.keys, error.detail
+        return cls(redact(error.place), keys, redact(cause), redact(error.remedy))
+
+
+class Failure(BaseModel):
+    problems: list[Problem]
+
+
+class RelayedError(LakewayError):
+    """Of another process."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        super().__init__(problems[0].cause)
+        self.problems = problems
+
+
+def problems_of(error: Exception) -> list[Problem]:
+    match error:
+        case RelayedError():
+            return error.problems
+        case UsageError():
+            return list(map(Problem.of, error.problems))
+        case LakewayError():
+            return [Problem.of(error)]
+        case RequestValidationError():  # Its own reply would repeat the values, secrets too.
+            return [Problem("the request", each["loc"], each["msg"], "") for each in error.errors()]
+        case OSError():
+            try:
+                with system_errors():
+                    raise error
+            except LakewayError as explained:
+                return problems_of(explained)
+    return [
+        Problem("", (), redact(f"{type(error).__name__}: {error}"), "This is a fault in Lakeway.")
+    ]
+
+
+def refusal(status: int, problems: list[Problem]) -> JSONResponse:
+    return JSONResponse(Failure(problems=problems).model_dump(), status)
+
+
+def explain_errors(app: FastAPI) -> None:
+    for kind, status in _STATUSES.items():
+        app.add_exception_handler(kind, partial(_answer, status))
+
+
+def _answer(status: int, _: Request, error: Exception) -> JSONResponse:
+    return refusal(status, problems_of(error))

@@ -1,0 +1,59 @@
+"""Listen on loopback until Ctrl-C."""
+
+import secrets
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from lakeway.core import interrupts
+from lakeway.core.errors import LakewayError
+from lakeway.server.app import BUNDLE, guarded_app
+from lakeway.server.shared import Studio
+from lakeway.server.worker import warm_up
+
+USUAL_PORT = 4470
+
+
+def serve(folder: Path, env: str | None, port: int | None, on_ready: Callable[[str], None]) -> None:
+    """`on_ready` is given the address."""
+    if not BUNDLE.is_dir():
+        raise LakewayError("the studio has not been built", remedy="Install Lakeway with pip.")
+    studio, token = Studio(folder, env), secrets.token_urlsafe(24)
+    studio.project()  # A mistake in lakeway.yml is told at once.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with _listening(port) as listener, closing(studio.workers), suppress(KeyboardInterrupt):
+        port = listener.getsockname()[1]
+        config = uvicorn.Config(
+            guarded_app(studio, token, port),
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
+        )
+        on_ready(f"http://127.0.0.1:{port}/?token={token}")
+        interrupts.start(lambda: _get_ready(studio))
+        uvicorn.Server(config).run([listener])
+
+
+def _get_ready(studio: Studio) -> None:
+    warm_up()
+    studio.workers.prepare()
+
+
+def _listening(port: int | None) -> socket.socket:
+    """By default on the usual port, or on any if that is taken."""
+    try:
+        listener = socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listening(0)
+        cause = f"cannot listen on the port {port}: {error.strerror}"
+        raise LakewayError(cause, remedy="Choose another with --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
+    return listener

@@ -1,0 +1,117 @@
+"""Fixtures for the studio: the real command, its API, and its page in Chromium."""
+
+import signal
+from functools import cached_property
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+import servers
+from playwright.sync_api import expect, sync_playwright
+from systems import unavailable
+
+# Chromium would call its maker.
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+PATIENCE_MS = 30_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Studio:
+    """It starts when it is first used, so that a test can write its project first."""
+
+    def __init__(self, project):
+        self.project = project
+
+    @cached_property
+    def process(self):
+        return self.project.start_cli("studio", "--port", "0", "--no-browser")
+
+    @cached_property
+    def address(self):
+        address = self.process.stdout.readline().strip()
+        assert address, self.process.stderr.read()
+        return address
+
+    @cached_property
+    def http(self):
+        parts = urlsplit(self.address)
+        headers = {"Authorization": f"Bearer {parse_qs(parts.query)['token'][0]}"}
+        base = f"http://{parts.netloc}"
+        return httpx.Client(base_url=base, headers=headers, timeout=60, trust_env=False)
+
+    def ask(self, method, path, body=None, status=200, **query):
+        reply = self.http.request(method, f"/api{path}", json=body, params=query)
+        assert reply.status_code == status, reply.text
+        return reply.json()
+
+    def stop(self):
+        if "process" in vars(self) and self.process.poll() is None:
+            self.process.send_signal(signal.SIGINT)
+            _, errors = self.process.communicate(timeout=30)
+            assert (self.process.returncode, "Traceback" in errors) == (0, False), errors
+
+
+@pytest.fixture
+def studio(project):
+    yield (own := Studio(project))
+    own.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for longer, since Playwright's event loop holds this thread."""
+    try:
+        chromium = servers.program("chromium")
+    except servers.MissingServerError as error:
+        unavailable(str(error))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(studio, browser):
+    """Opens a place such as /pipelines/p. No script may fail, nor anything come from elsewhere."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-US")
+    context.set_default_timeout(PATIENCE_MS)
+    faults, hosts = [], set()
+    context.on("weberror", lambda error: faults.append(error.error.stack))
+    context.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    context.on("request", lambda request: hosts.add(urlsplit(request.url).netloc))
+
+    def open_page(place="/"):
+        page = context.new_page()
+        page.goto(f"{studio.address}#{place}")
+        return page
+
+    yield open_page
+    context.close()
+    assert (faults, hosts) == ([], {urlsplit(studio.address).netloc})
+
+
+def node(page, name):
+    return page.locator(f'.react-flow__node[aria-label="{name}"] > .card > .card-head')
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def tab(page, name):
+    return page.get_by_role("tab", name=name)
+
+
+def settings(page):
+    return page.get_by_role("region", name="Settings")
+
+
+def fill(page, label, text):
+    """A field of the selected node."""
+    field = settings(page).get_by_label(label, exact=True)
+    field.fill(text)
+    field.blur()
