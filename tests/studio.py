@@ -115,3 +115,39 @@ def fill(page, label, text):
     field = settings(page).get_by_label(label, exact=True)
     field.fill(text)
     field.blur()
+
+
+def results(page):
+    return page.get_by_role("region", name="Results")
+
+
+def edge(page, name):
+    return page.locator(f'.react-flow__edge[aria-label="{name}"]')
+
+
+def add(page, title, *, at=None, into=None):
+    """From the palette: by a click, or by dragging it to a point of the canvas or into a lane."""
+    item = page.locator(".palette").get_by_role("button", name=title, exact=True)
+    if at:
+        item.drag_to(page.locator(".canvas"), target_position={"x": at[0], "y": at[1]})
+    elif into:
+        item.drag_to(into)
+    else:
+        item.click()
+    expect(settings(page).get_by_text(f"{title}.", exact=True)).to_be_visible()
+
+
+def link(page, source, target, port=None):
+    """From a node's handle to anywhere on another."""
+    node(page, source).hover()
+    own = f'[data-handleid=":{port}"]' if port else ":not(.spare)"
+    node(page, source).locator("..").locator(f"> .source{own}").first.hover()
+    page.mouse.down()
+    box = node(page, target).bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=5)
+    page.mouse.up()
+
+
+def save(page):
+    button(page, "Save").click()
+    expect(button(page, "Saved")).to_be_visible()

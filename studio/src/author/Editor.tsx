@@ -32,7 +32,7 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
   const forms = useForms()?.[isFlow ? "steps" : "activities"];
   const [chosenView, setView] = useState<View>(document.isYaml ? "Canvas" : "YAML");
   const [showsHandlers, setShowsHandlers] = useState(false);
-  const view = document.outline ? chosenView : "YAML";
+  const view = document.isYaml ? chosenView : "YAML";
 
   const graphs = useMemo(
     () =>
@@ -87,7 +87,7 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
             {view === "YAML" ? (
               <YamlView id={id} text={document.text} problems={problems} />
             ) : (
-              <div className="canvas" inert={!document.isYaml}>
+              <div className="canvas">
                 <Canvas editing={editing} graphs={graphs} marks={marks} />
                 {!editing.nodes.length && (
                   <Empty

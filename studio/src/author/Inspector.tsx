@@ -87,9 +87,15 @@ function NodeSettings({ editing, debugging, problems, node }: Props & { node: Gr
   const form = forms?.[isStep ? "steps" : "activities"].find(({ type }) => type === node.type);
   const schema: Schema = form?.schema ?? {};
   const policy: Schema = isStep ? {} : (forms?.policy ?? {});
-  const common = { properties: { description: DESCRIPTION, ...policy.properties } };
+  const rare = Object.entries(policy.properties ?? {}).map(([key, own]) => [
+    key,
+    { ...own, "x-main": false },
+  ]);
+  const common: Schema = { properties: { ...Object.fromEntries(rare), description: DESCRIPTION } };
   const Special = SPECIAL_FORMS[`${editing.kind}/${node.type}`];
   const { path, settings } = node;
+  const isEmptyLane = ({ keys }: Problem) =>
+    node.branches?.some((lane) => !lane.nodes.length && idOf(lane.path) === idOf(keys));
   const withNoField = problems.filter(
     ({ keys }) =>
       editing.nodes.findLast((each) => startsWith(keys, each.path)) === node &&
@@ -104,7 +110,9 @@ function NodeSettings({ editing, debugging, problems, node }: Props & { node: Gr
       )}
       {withNoField.map((problem, at) => (
         <Notice key={at} tone="failed">
-          {[...problem.keys.slice(path.length), sentence(problem)].join(": ")}
+          {isEmptyLane(problem)
+            ? "Drag an activity into it on the canvas."
+            : [...problem.keys.slice(path.length), sentence(problem)].join(": ")}
         </Notice>
       ))}
       {!isStep && <BreakpointCondition debugging={debugging} name={node.name} />}

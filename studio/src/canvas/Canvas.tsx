@@ -29,7 +29,7 @@ import { CARD, type Places, type Point } from "./layout";
 import { type Marks, MarksContext, NODE_TYPES } from "./nodes";
 
 export const DRAGGED_TYPE = "application/x-lakeway-type";
-export const FITTING = { maxZoom: 1, padding: 0.12 };
+export const FITTING = { maxZoom: 1, padding: { x: "28px", top: "24px", bottom: "48px" } } as const;
 
 const NO_PLACES: Places = {};
 const NONE: string[] = [];
@@ -148,7 +148,7 @@ export function Canvas({ editing, graphs, marks }: Props) {
         fitViewOptions={FITTING}
       >
         <Background gap={20} size={1.4} />
-        <Controls showInteractive={false} fitViewOptions={FITTING} />
+        <Controls orientation="horizontal" showInteractive={false} fitViewOptions={FITTING} />
         {nodes.length > MANY_NODES && <MiniMap pannable style={{ width: 150, height: 100 }} />}
       </ReactFlow>
     </MarksContext>

@@ -41,30 +41,54 @@ function sized(node: GraphNode, places: Places, closed: string[]): PlacedNode {
 }
 
 // Most edits leave the shape as it was, and ranking a large graph takes a while.
-const ranked = new Map<string, Point[]>();
+const earlier = new Map<string, Point[]>();
 
 function placeInRanks(nodes: PlacedNode[], { links }: Graph) {
   const boxes = nodes.map(({ node, width, height }) => ({ name: node.name, width, height }));
   const key = JSON.stringify([boxes, links]);
-  const points = ranked.get(key) ?? rank(boxes, links);
-  if (ranked.size > 200) ranked.clear();
-  ranked.set(key, points);
+  const points = earlier.get(key) ?? rank(boxes, links);
+  if (earlier.size > 200) earlier.clear();
+  earlier.set(key, points);
   for (const [at, each] of nodes.entries()) Object.assign(each, points[at]);
 }
 
+/** By their heads, so that a link to a container runs straight. Tall ones then push others down. */
 function rank(boxes: { name: string; width: number; height: number }[], links: Graph["links"]) {
   const hasLabels = links.some((link) => link.input !== "after" && link.output);
   const ranksep = hasLabels ? GAP.x + 40 : GAP.x;
   const ids = new Map(boxes.map(({ name }, at) => [name, `n${at}`]));
+  const idOf = (name: string) => ids.get(name) as string;
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: GAP.y, ranksep });
-  for (const { name, ...size } of boxes) graph.setNode(ids.get(name) as string, size);
-  for (const { source, target } of links)
-    graph.setEdge(ids.get(source) as string, ids.get(target) as string, {});
-  dagre.layout(graph);
-  return boxes.map(({ name, width, height }) => {
-    const { x, y } = graph.node(ids.get(name) as string);
-    return { x: x - width / 2, y: y - height / 2 };
+  for (const { name, width } of boxes) graph.setNode(idOf(name), { ...CARD, width });
+  for (const { source, target } of links) graph.setEdge(idOf(source), idOf(target), {});
+  const constraints = uncrossed(links).map(([a, b]) => ({ left: idOf(a), right: idOf(b) }));
+  dagre.layout(graph, { constraints });
+
+  const ranked = boxes.map((box) => ({ ...box, ...pointOf(graph.node(idOf(box.name))) }));
+  for (const column of Map.groupBy(ranked, ({ x }) => x).values()) {
+    const widest = Math.max(...column.map(({ width }) => width));
+    let free = -Infinity;
+    for (const box of column.sort((a, b) => a.y - b.y)) {
+      Object.assign(box, { x: box.x - widest / 2, y: Math.max(box.y - CARD.height / 2, free) });
+      free = box.y + box.height + GAP.y;
+    }
+  }
+  return ranked.map(pointOf);
+}
+
+const pointOf = ({ x = 0, y = 0 }: Partial<Point>) => ({ x, y });
+
+/** Pairs of which the first belongs above the second, as their handles do. */
+function uncrossed(links: Graph["links"]): [string, string][] {
+  const pairs = links.flatMap(({ source, target, input, output }): [string, string][] => {
+    const right = input === "left" && links.find((e) => e.target === target && e.input === "right");
+    const failed =
+      output === "succeeded" && links.find((e) => e.source === source && e.output === "failed");
+    return right ? [[source, right.source]] : failed ? [[target, failed.target]] : [];
   });
+  // No name is in two pairs, so they cannot contradict each other.
+  const seen = new Set<string>();
+  return pairs.filter(([a, b]) => a !== b && !seen.has(a) && !seen.has(b) && seen.add(a).add(b));
 }
 
 /** A node with no place goes behind what it follows, or else below the rest. */

@@ -91,7 +91,8 @@ export function DebugControls({ debugging }: { debugging: Debugging }) {
             onClick={() => move("next")}
           />
         )}
-        <Button icon={Square} onClick={debugging.cancel}>
+        {/* It stands where Debug stood, so a double click must not reach it. */}
+        <Button icon={Square} onClick={({ detail }) => detail < 2 && debugging.cancel()}>
           Cancel
         </Button>
       </>

@@ -53,6 +53,7 @@ export function Output({ run, node, onChoose }: Props) {
                 key={each.name}
                 className="choice"
                 aria-selected={each === chosen}
+                ref={each === chosen ? bringIntoSight : undefined}
                 onClick={() => choose(each)}
               >
                 <td className="rest">
@@ -136,3 +137,5 @@ function Details({ run, activity }: { run: Run; activity: Activity }) {
 
 const asYaml = (values: object = {}) =>
   Object.keys(values).length ? stringify(values, { lineWidth: 0 }).trimEnd() : "";
+
+const bringIntoSight = (row: HTMLElement | null) => void row?.scrollIntoView({ block: "nearest" });
