@@ -161,7 +161,7 @@ function useInSight(path: Path | undefined) {
   useEffect(() => {
     if (!path) return;
     const frame = setTimeout(() => {
-      const card = document.querySelector(`[data-id="${CSS.escape(idOf(path))}"] .card-head`);
+      const card = document.querySelector(`[data-id="${idOf(path)}"] .card-head`);
       const [own, all] = [card, card?.closest(".react-flow")].map((e) =>
         e?.getBoundingClientRect(),
       );

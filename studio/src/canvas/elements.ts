@@ -8,14 +8,15 @@ export type LaneNode = Node<{ graph: Graph }, "lane">;
 export type CanvasNode = CardNode | LaneNode;
 export type CanvasEdge = Edge<{ link: Schemas["OutlineLink"]; target: Path }>;
 
-export const idOf = (path: Path) => JSON.stringify(path);
+// React Flow puts ids into CSS selectors as they are.
+export const idOf = (path: Path) => encodeURIComponent(JSON.stringify(path));
 
-export const pathOf = (id: string): Path => JSON.parse(id);
+export const pathOf = (id: string): Path => JSON.parse(decodeURIComponent(id));
 
 // A step's main output has no name, and a handle must have one.
-export const handleOf = (port: string) => `:${port}`;
+export const handleOf = (port: string) => `:${encodeURIComponent(port)}`;
 
-export const portOf = (handle?: string | null) => handle?.slice(1) ?? "";
+export const portOf = (handle?: string | null) => decodeURIComponent(handle?.slice(1) ?? "");
 
 export const allNodes = (graphs: Graph[]): GraphNode[] =>
   graphs.flatMap(({ nodes }) => nodes.flatMap((each) => [each, ...allNodes(each.branches ?? [])]));
