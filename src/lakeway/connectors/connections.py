@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from lakeway.connectors.spark import Cluster
     from lakeway.connectors.storage.bucket import Bucket
 
-_SECRET_KEY = re.compile(
+SECRET_KEY = re.compile(
     r"bearer|value|authorization|cookie|.*(password|pwd|secret|token|key|sig|_string)",
     re.IGNORECASE,
 )
@@ -72,11 +72,16 @@ def overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dic
 
 
 class Connections:
-    def __init__(self, written: Mapping[str, Mapping[str, Any]], project: Path) -> None:
+    def __init__(
+        self,
+        written: Mapping[str, Mapping[str, Any]],
+        project: Path,
+        unsaved: Mapping[str, str] = {},
+    ) -> None:
         self.names = list(written)
         self._written = written
         self.project = project
-        self._secrets = Secrets(project)
+        self._secrets = Secrets(project, unsaved)
         self._spare: dict[str, list[Database]] = {}
         self._workspaces: dict[str, Workspace] = {}
         self._clusters: dict[str, Cluster] = {}
@@ -220,7 +225,7 @@ class Connections:
             cause = f"{key} has a template, and a connection takes only ${{NAME}}"
             raise UsageError(cause, place=f"connection {name}")
         try:
-            return self._secrets.fill(value, _in_address if key == "url" else lambda _, text: text)
+            return self._secrets.fill(value, in_address if key == "url" else lambda _, text: text)
         except UnicodeError:
             raise UsageError("the text is not UTF-8", place=".env", remedy="Save it so.") from None
         except KeyError as unset:
@@ -231,7 +236,7 @@ class Connections:
             ) from None
 
 
-def _in_address(reference: re.Match[str], secret: str) -> str:
+def in_address(reference: re.Match[str], secret: str) -> str:
     """A secret must not end its own part of a URL or of an ODBC string."""
     before, after = reference.string[: reference.start()], reference.string[reference.end() :]
     if before.lower().startswith(("jdbc:databricks:", "jdbc:spark:")):
@@ -249,11 +254,11 @@ def _written_secrets(settings: Mapping[str, Any]) -> Iterator[str]:
     for key, value in settings.items():
         if isinstance(value, Mapping):
             yield from _written_secrets(value)
-        elif value is not None and _SECRET_KEY.fullmatch(key):
+        elif value is not None and SECRET_KEY.fullmatch(key):
             yield str(value)
         if isinstance(value, str):
             for password in _URL_PASSWORD.findall(value):
                 yield from (password, unquote(password))
             for name, braced, bare in _ATTRIBUTE.findall(value):
-                if _SECRET_KEY.fullmatch(name.strip()):
+                if SECRET_KEY.fullmatch(name.strip()):
                     yield from (braced or bare, braced.replace("}}", "}") or unquote(bare))

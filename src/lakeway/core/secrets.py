@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -88,8 +88,8 @@ def redact_record(record: logging.LogRecord) -> bool:
 class Secrets:
     """Those of the environment, and then those of the project's .env file."""
 
-    def __init__(self, project: Path) -> None:
-        self._file = project / ".env"
+    def __init__(self, project: Path, unsaved: Mapping[str, str] = {}) -> None:
+        self._file, self._unsaved = project / ".env", unsaved
 
     def fill(self, text: str, escape: Callable[[re.Match[str], str], str]) -> str:
         """`escape` spells a secret for the place of its reference. An unset one is a KeyError."""
@@ -113,4 +113,6 @@ class Secrets:
         from dotenv import dotenv_values
 
         values = dotenv_values(self._file, interpolate=False, encoding="utf-8-sig")
-        return {name: value for name, value in values.items() if value is not None}
+        return {name: value for name, value in values.items() if value is not None} | {
+            **self._unsaved
+        }

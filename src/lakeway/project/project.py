@@ -26,6 +26,7 @@ from lakeway.sql.names import Namespace, quote
 
 if TYPE_CHECKING:
     from lakeway.definitions.folder import Kind
+    from lakeway.project.connections import ConnectionDesk
     from lakeway.project.documents import Documents
     from lakeway.project.flows import FlowDesk
     from lakeway.runtime.active_run import ActiveRun
@@ -305,6 +306,12 @@ class Project:
         from lakeway.project.documents import Documents
 
         return Documents(self._setup, kind)
+
+    def connection_desk(self) -> "ConnectionDesk":
+        """The connections of lakeway.yml, for an editor."""
+        from lakeway.project.connections import ConnectionDesk
+
+        return ConnectionDesk(self.path, self.env)
 
     @system_errors()
     def validate(self) -> list[str]:

@@ -5,6 +5,9 @@ import { Button } from "./Button";
 import { Problems } from "./Problems";
 import { flushTyping } from "./useTyped";
 
+/** What an action gives that has failed, and shows why by itself. */
+export const STAY_OPEN = Symbol();
+
 type Props = {
   title: string;
   onClose: () => void;
@@ -24,7 +27,7 @@ export function Dialog({ title, onClose, action, width = 440, children, ...props
   latest.current = props.onAction;
   const acting = useMutation({
     mutationFn: () => flushTyping().then(() => latest.current?.()),
-    onSuccess: onClose,
+    onSuccess: (result) => result !== STAY_OPEN && onClose(),
   });
   useEffect(() => {
     dialog.current?.showModal();

@@ -1,0 +1,133 @@
+"""What a pasted address says, as the values of a form."""
+
+import re
+from urllib.parse import unquote
+
+from lakeway.connectors.databricks import addresses
+from lakeway.connectors.settings import CLOUD_URL
+from lakeway.core.errors import UsageError
+from lakeway.definitions.editing.values import Map
+from lakeway.project.connections.databases import fields_of
+from lakeway.project.connections.hiding import hidden
+
+MAX_LENGTH = 20_000
+
+_WORKSPACE = re.compile(
+    r"(?:https://)?([\w.-]+\.(?:databricks\.com|azuredatabricks\.net))"
+    r"(?:(?:/sql(?:/1\.0)?/warehouses/(\w+))?(?:[/?#](?!api/|serving-endpoints/).*)?)",
+    re.IGNORECASE,
+)
+_SQL_SERVER = re.compile(r"jdbc:sqlserver://([^:;]*)(?::(\d+))?(?:;(.*))?", re.I | re.S)
+_ORACLE = re.compile(
+    r"jdbc:oracle:\w+:(?:([^/@]+)/(.+))?@(?://)?([\w.-]+)(?::(\d+))?([:/])([\w.-]+)", re.I | re.S
+)
+
+
+def values_in(text: str, chosen: str | None) -> Map:
+    """With its `type`, and its secrets hidden. A bare DSN may be of the `chosen` type."""
+    text = re.sub(r"""(?s)^(["'])(.*)\1$""", r"\2", text.strip())
+    found = len(text) <= MAX_LENGTH and (_of_databricks(text, chosen) or _of_others(text))
+    if not found:
+        raise UsageError(
+            "this is not a JDBC URL, an ODBC string or a URL that Lakeway knows",
+            remedy="Paste one such as postgresql://user@host/db, or fill in the fields below.",
+        )
+    values: Map = hidden(_given(found), is_typed=True)
+    return values
+
+
+def _of_databricks(text: str, chosen: str | None) -> Map | None:
+    if page := _WORKSPACE.fullmatch(text):
+        return {"type": "databricks", "host": f"https://{page[1]}", "warehouse_id": page[2]}
+    given = addresses.attributes(text) if re.match(r"[\w ]+=", text) else {}
+    is_its_driver = re.search(r"(?i)spark|databricks", given.get("driver", ""))
+    is_its_source = "dsn" in given and chosen == "databricks"
+    if not (addresses.is_jdbc(text) or "httppath" in given or is_its_driver or is_its_source):
+        return None
+    if key := addresses.lacks_separator(text):
+        raise UsageError(f"there is no ; before {key}", remedy="Put one between all of its parts.")
+    if "dsn" in given:
+        return {"type": "databricks", "url": text}
+    found = addresses.settings_in(text)
+    if "host" in found:
+        found["host"] = re.sub(r"^(https://.*):443$", r"\1", found["host"])
+    if "/protocolv1/" in found.get("warehouse_id", ""):
+        cluster = found["warehouse_id"].rstrip("/").rpartition("/")[2]
+        url = f"sc://{found.get('host', '').partition('://')[2].partition(':')[0]}:443"
+        return {"type": "spark", "url": url, "token": found.get("token"), "cluster_id": cluster}
+    if "warehouse_id" in found:
+        found["warehouse_id"] = addresses.warehouse_id(found["warehouse_id"])
+    return {"type": "databricks", **found}
+
+
+def _of_others(text: str) -> Map | None:
+    if CLOUD_URL.fullmatch(text):
+        url, _, signature = text.partition("?")
+        has_signature = re.search(r"(^|&)sig=", signature)
+        return {"type": "storage"} | (
+            {"url": url, "sas_token": signature} if has_signature else {"url": text}
+        )
+    if re.search(r"(?i)(^|;)(AccountKey|SharedAccessSignature)=", text):
+        return {"type": "storage", "connection_string": text}
+    if re.match(r"(?i)sc://", text):
+        return _of_spark(text)
+    if re.match(r"(?i)https?://.", text):
+        return _of_http(text)
+    if address := _of_jdbc(text):
+        return {"type": "database", "address": _given(address)}
+    if re.match(r"(jdbc:)?[\w+]+://|[\w ]+=", text):
+        url = hidden(text.removeprefix("jdbc:"), ("url",), is_typed=True)
+        address = fields_of(url)
+        return {"type": "database"} | ({"address": address} if address else {"url": url})
+    return None
+
+
+def _of_spark(text: str) -> Map:
+    url, *parameters = text.split(";")
+    values, others = {"type": "spark"}, []
+    for each in filter(None, parameters):
+        name, _, value = each.partition("=")
+        if key := {"token": "token", "x-databricks-cluster-id": "cluster_id"}.get(name):
+            values[key] = unquote(value)
+        else:
+            others.append(each)
+    return values | {"url": ";".join([url, *others]) if others else url.rstrip("/")}
+
+
+def _of_http(text: str) -> Map:
+    if not (found := re.fullmatch(r"(?s)(\w+://)([^:/?]+):([^/?]+)@(.*)", text)):
+        return {"type": "http", "url": text}
+    basic = {"user": unquote(found[2]), "password": unquote(found[3])}
+    return {"type": "http", "url": found[1] + found[4], "auth": {"basic": basic}}
+
+
+def _of_jdbc(text: str) -> Map | None:
+    """Those that are not written like a URL."""
+    if file := re.fullmatch(r"(?i)jdbc:sqlite:(?!//)(.+)", text):
+        return {"kind": "sqlite", "file": file[1]}
+    if found := _SQL_SERVER.fullmatch(text):
+        given = addresses.attributes(found[3] or "")
+        options = {"driver": "ODBC Driver 18 for SQL Server"} | {
+            key: {"true": "yes", "false": "no"}.get(given[key.lower()].lower(), given[key.lower()])
+            for key in ("Encrypt", "TrustServerCertificate", "Authentication", "ApplicationIntent")
+            if key.lower() in given
+        }
+        return {
+            "kind": "mssql+pyodbc",
+            "host": found[1] or given.get("servername"),
+            "port": found[2] or given.get("portnumber"),
+            "database": given.get("databasename") or given.get("database"),
+            "user": given.get("user") or given.get("username"),
+            "password": given.get("password"),
+            "options": options,
+        }
+    if found := _ORACLE.fullmatch(text):
+        user, password, host, port, mark, name = found.groups()
+        own = {"database": name} if mark == ":" else {"options": {"service_name": name}}
+        signing_in = {"user": user, "password": password}
+        return {"kind": "oracle+oracledb", "host": host, "port": port, **signing_in, **own}
+    return None
+
+
+def _given(values: Map) -> Map:
+    return {key: value for key, value in values.items() if value}
