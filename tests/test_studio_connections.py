@@ -4,11 +4,13 @@ import json
 import stat
 import subprocess
 
+import pyodbc
 import pytest
 from dotenv import dotenv_values
 from playwright.sync_api import expect
 from remote import STAGING
 from servers import PASSWORD
+from systems import unavailable
 
 from lakeway import Project
 from studio import button
@@ -122,7 +124,7 @@ PASTED = [
         "DRIVER={A B};Server=db;UID=app;PWD=${C_PASSWORD};Encrypt=yes",
         f"a;b=}}{SECRET}",
     ),
-    (f"DSN=old;Password=a;{SECRET}", "DSN=old;Password=${C_PASSWORD}", f"a;{SECRET}"),
+    (f"DSN=old;Password=a;{SECRET}", "DSN=old;PWD=${C_PASSWORD}", f"a;{SECRET}"),
     (
         f"jdbc:sqlserver://db:1433;databaseName=erp;user=a@b;password={{;{SECRET}}}",
         "mssql+pyodbc://a%40b:${C_PASSWORD}@db:1433/erp?driver=ODBC%20Driver%2018",
@@ -181,40 +183,41 @@ def test_a_pasted_address_is_saved_with_its_secret_apart(project, desk):
     assert "no ; before PWD" in cause_of(desk.paste(f"jdbc:databricks://w;a=b PWD={SECRET}", 400))
 
 
-def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, desk, api):
-    api.answer = lambda request: (403, {"message": f"{request.headers}"})
+def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, desk, other_host):
+    other_host.answer = lambda request: (403, {"message": f"{request.headers}"})
     signing_in = {"X-Auth": f"{SECRET}1", "Cookie": f"{SECRET}2=${{REST}}", "Accept": "text/csv"}
     project.write(".env", "REST=rest\n")
-    project.connect(
-        api={"type": "HTTP", "url": f"{api.url}?code={SECRET}3", "headers": signing_in},
-        basic={
+    connections = {
+        "api": {"type": "HTTP", "url": f"{other_host.url}?code={SECRET}3", "headers": signing_in},
+        "basic": {
             "type": "http",
-            "url": api.url,
+            "url": other_host.url,
             "auth": {"basic": {"username": "a", "password": SECRET}},
         },
-        url={
+        "url": {
             "type": "database",
             "url": f"postgresql://app:{SECRET}%2F@db/erp?sslpassword={SECRET}",
         },
-        odbc={"type": "odbc", "odbc": f"DSN=a;DRIVER=b;pwd = {{x;{SECRET}"},
-        inner={"type": "database", "url": f"mssql+pyodbc:///?odbc_connect=PWD%3D{SECRET}"},
-        jdbc={"type": "databricks", "url": f'"jdbc:databricks://w.test:443;UID=a@b;PWD={SECRET}"'},
-        misplaced={
+        "odbc": {"type": "odbc", "odbc": f"DSN=a;Proxy=http://b:{SECRET}@c;pwd = {{x;{SECRET}"},
+        "inner": {"type": "database", "url": f"mssql+pyodbc:///?odbc_connect=PWD%3D{SECRET}"},
+        "jdbc": {"type": "databricks", "url": f'"jdbc:databricks://w.test:443;UID=a@b;PWD={SECRET}"'},
+        "misplaced": {
             "type": "databricks",
             "host": f"https://token:{SECRET}@w.test",
             "access_token": SECRET,
         },
-        google={"type": "storage", "url": "gs://b", "service_account": f'{{"k": "{SECRET}"}}'},
-        spark={"type": "spark", "url": f"sc://w.test:443/;token={SECRET}"},
-    )
+        "google": {"type": "storage", "url": "gs://b", "service_account": f'{{"k": "{SECRET}"}}'},
+        "spark": {"type": "spark", "url": f"sc://w.test:443/;token={SECRET}"},
+    }
+    project.write("lakeway.yml", json.dumps({"connections": connections}))
     before = text_of(project)
-    for name in project.connections:
+    for name in connections:
         desk.change(name, {})
     assert (text_of(project), text_of(project, ".env")) == (before, "REST=rest\n")
 
     assert desk.open("api")["headers"]["Accept"] == "text/csv"
     assert not desk.test("api", desk.open("api"))["works"]
-    assert api.requests[-1].headers["Cookie"] == f"{SECRET}2=rest"
+    assert other_host.requests[-1].headers["Cookie"] == f"{SECRET}2=rest"
     assert desk.ask("POST", "/respell", {"values": desk.open("url")})["url"].startswith("postgres")
     for wrong in ({"retries": SECRET * 2}, {"headers": [SECRET]}, {f"password:{SECRET}x": 1}):
         desk.test("api", desk.open("api") | wrong, 400)
@@ -231,7 +234,7 @@ def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, d
     }
 
 
-def test_any_secret_survives_and_no_name_is_clobbered(project, desk, api, monkeypatch):
+def test_any_secret_survives_and_no_name_is_clobbered(project, desk, other_host, monkeypatch):
     project.write("lakeway.yml", COMMENTED)
     lines = "# mine\r\nexport ERP_PASSWORD=old\r\nSHARED='two\nlines'\r\nCRM_TOKEN=other"
     project.write(".env", lines)
@@ -252,12 +255,17 @@ def test_any_secret_survives_and_no_name_is_clobbered(project, desk, api, monkey
     assert stat.S_IMODE((project.path / ".env").stat().st_mode) == 0o600
     subprocess.run(["git", "check-ignore", "-q", ".env"], cwd=project.path, check=True)
 
-    oauth = {"token_url": api.url, "client_id": "me", "client_secret": NASTY}
+    oauth = {"token_url": other_host.url, "client_id": "me", "client_secret": NASTY}
     desk.create(
-        "key", {"type": "http", "url": api.url, "auth": {"api_key": {"value": NASTY, "param": "k"}}}
+        "key",
+        {
+            "type": "http",
+            "url": other_host.url,
+            "auth": {"api_key": {"value": NASTY, "param": "k"}},
+        },
     )
     assert Project(project.path).test_connections("key")["status"].to_pylist() == ["ok"]
-    assert api.requests[-1].params == {"k": NASTY}
+    assert other_host.requests[-1].params == {"k": NASTY}
     desk.change("key", {"auth": {"bearer": "${CRM_TOKEN_2}"}})
     desk.change("key", {"auth": {"bearer": SECRET}})
     assert (secrets_of(project)["KEY_TOKEN"], "CRM_TOKEN_2" in text_of(project)) == (SECRET, False)
@@ -316,13 +324,17 @@ def test_a_change_goes_where_it_belongs_and_keeps_the_rest(project, desk):
     assert text_of(project).count("landing: here") == 2
 
 
-@pytest.mark.parametrize("db", ["postgresql odbc"], indirect=True)
-def test_an_odbc_string_signs_in_before_and_after_it_is_saved(project, desk, db):
-    values = desk.paste(db.url.replace("${DB_PASSWORD}", "{" + PASSWORD.replace("}", "}}") + "}"))
-    assert desk.test("pasted", values)["works"]
-    desk.create("pasted", values)
-    assert desk.test("pasted")["works"]
-    assert secrets_of(project) == {"DB_PASSWORD": PASSWORD, "PASTED_PASSWORD": PASSWORD}
+def test_an_odbc_string_signs_in_before_and_after_it_is_saved(project, desk, server):
+    if "PostgreSQL Unicode" not in pyodbc.drivers():
+        unavailable("PostgreSQL's ODBC driver is missing. `make servers` installs it")
+    values = desk.paste(
+        f"DRIVER={{PostgreSQL Unicode}};Server=127.0.0.1;Port={server('postgresql')};"
+        f"Database=postgres;UID=app;PWD={{{PASSWORD.replace('}', '}}')}}}"
+    )
+    assert desk.test("erp", values)["works"]
+    desk.create("erp", values)
+    assert desk.test("erp")["works"]
+    assert secrets_of(project) == {"ERP_PASSWORD": PASSWORD}
 
 
 def test_a_database_is_tried_saved_edited_and_deleted(project, visit, server):
@@ -355,7 +367,7 @@ def test_a_database_is_tried_saved_edited_and_deleted(project, visit, server):
     assert secrets_of(project) == {"ERP_PASSWORD": PASSWORD}
 
     button(page, "Edit erp").click()
-    stored = "Stored as ERP_PASSWORD. Type to replace it"
+    stored = "Stored as ERP_PASSWORD"
     expect(field(page, "Password")).to_have_attribute("placeholder", stored)
     project.write("lakeway.yml", f"# By hand.\n{text_of(project)}")
     field(page, "Database").fill("lost")

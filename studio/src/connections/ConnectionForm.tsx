@@ -6,7 +6,7 @@ import type { Problem, Schemas } from "../api/types";
 import type { FieldProps } from "../forms/context";
 import { Labelled } from "../forms/Fields";
 import { LocalForm } from "../forms/LocalForm";
-import type { Values } from "../forms/schema";
+import { asMap, type Values } from "../forms/schema";
 import { Button } from "../ui/Button";
 import { Dialog, STAY_OPEN } from "../ui/Dialog";
 import { Problems, sentence } from "../ui/Problems";
@@ -41,8 +41,10 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
   const form = types.find(({ type }) => type === values.type);
 
   const problems = problemsOf(error);
-  const isAtField = ({ keys: [key] }: Problem) =>
-    key === "name" || key === "address" || String(key) in Object(form?.schema.properties);
+  const isAtField = ({ keys: [key, inner] }: Problem) =>
+    key === "auth" || key === "address"
+      ? inner !== undefined
+      : key === "name" || String(key) in Object(form?.schema.properties);
   const elsewhere = problems.filter((each) => !isAtField(each));
   const outcome = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -72,6 +74,7 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
   const unset = opened?.head.unset ?? [];
   const secretInput = (field: FieldProps) =>
     field.schema["x-editor"] === "secret" ? <SecretInput {...field} unset={unset} /> : undefined;
+  const inPlainSight = [values.url, values.headers, asMap(values.address).options];
   const isStale = opened && error instanceof Failure && error.status === 409;
 
   return (
@@ -91,7 +94,7 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
       }
     >
       <PasteBox type={String(values.type)} onRead={fillIn} />
-      <div className="field-pair">
+      <div className="connection-head">
         <Labelled
           label="Name"
           mistakes={problems.filter((e) => e.keys[0] === "name").map(sentence)}
@@ -123,6 +126,7 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
             ))}
           </select>
         </Labelled>
+        <ScopeField listed={listed} head={opened?.head} value={scope} onChange={setScope} />
       </div>
       <LocalForm
         key={draft.filling}
@@ -137,10 +141,9 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
           onRespell={draft.respell}
         />
       </LocalForm>
-      <ScopeField listed={listed} head={opened?.head} value={scope} onChange={setScope} />
       <p className="field-help">
         Secrets are saved in the project's .env, which git ignores, and are not shown again.
-        {JSON.stringify(values).includes(HIDDEN) && ` Here, ${HIDDEN}…} stands for one.`}
+        {JSON.stringify(inPlainSight).includes(HIDDEN) && ` Here, ${HIDDEN}…} stands for one.`}
       </p>
       <div ref={outcome} className="stack outcome">
         {!error && <TrialResult trial={trial} />}

@@ -15,7 +15,8 @@ export function ScopeField({ listed, head, value, onChange }: Props) {
       : overriding.length > 0 &&
         `A setting that is overridden in ${overriding.join(" or ")} stays so, and changes only from there.`;
   return (
-    <Labelled label="Save for" help={help || undefined}>
+    <>
+<Labelled label="Save for">
       <select
         className="input"
         aria-label="Save for"
@@ -26,5 +27,7 @@ export function ScopeField({ listed, head, value, onChange }: Props) {
         <option value="environment">Only {environment}</option>
       </select>
     </Labelled>
+{help && <p className="field-help">{help}</p>}
+</>
   );
 }

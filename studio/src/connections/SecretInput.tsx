@@ -21,6 +21,7 @@ export function SecretInput({ path, value, label, unset }: FieldProps & { unset:
         className="input"
         aria-label={label}
         type={/^\$\{\w*\}?$/.test(text) ? "text" : "password"}
+        title={reference && !text ? "Leave it as it is to keep it, or type another" : undefined}
         autoComplete="new-password"
         placeholder={reference && described(reference, unset)}
         value={text}
@@ -40,6 +41,6 @@ function described(reference: string, unset: string[]): string {
   if (reference.includes(HIDDEN)) return "Stored. Type to replace it";
   const name = reference.replace(/^\$\{(\w+)\}$/, "$1");
   return unset.includes(name)
-    ? `${name} is not set. Type it here`
-    : `Stored as ${name}. Type to replace it`;
+    ? `${name} is not set`
+    : `Stored as ${name}`;
 }

@@ -1,3 +1,4 @@
+import { useState } from "react";
 import type { Schemas } from "../api/types";
 import { useForm } from "../forms/context";
 import { Fields, Labelled, Property } from "../forms/Fields";
@@ -15,6 +16,7 @@ type Props = {
 /** Those of the connection's type. */
 export function TypeFields({ schema, values, forms, onRespell }: Props) {
   const own = { schema, path: [], value: values };
+  const [hasUrl] = useState("url" in values);
   if (values.type === "database")
     return (
       <>
@@ -29,7 +31,15 @@ export function TypeFields({ schema, values, forms, onRespell }: Props) {
         <Fields {...own} omit={["url"]} />
       </>
     );
-  if (values.type !== "databricks") return <Fields {...own} />;
+  if (values.type === "http")
+    return (
+      <>
+        <Property {...own} name="url" />
+        <Fields schema={schema.properties?.auth ?? {}} path={["auth"]} value={values.auth} more="Other ways to sign in" />
+        <Fields {...own} omit={["url", "auth"]} />
+      </>
+    );
+  if (values.type !== "databricks" || hasUrl) return <Fields {...own} />;
   // A pasted address is split up, so its parts come first, and the whole is rare.
   const url = { ...schema.properties?.url, "x-main": false };
   return (

@@ -45,6 +45,7 @@ _ODBC_KEYS = {
     "user": "UID",
     "password": "PWD",
 }
+_ODBC_SYNONYMS = {"user": "user", "username": "user", "user id": "user", "password": "password"}
 _ODBC_KEY = re.compile(r"[;\s]*(\w[\w .-]*?)\s*=\s*")
 
 
@@ -137,13 +138,14 @@ def _of_url(url: str) -> dict[str, Any] | None:
 
 
 def _of_odbc(text: str) -> dict[str, Any] | None:
-    by_key = {key.lower(): field for field, key in _ODBC_KEYS.items()}
+    by_key = {key.lower(): field for field, key in _ODBC_KEYS.items()} | _ODBC_SYNONYMS
     fields, options, seen, at = dict[str, Any](), dict[str, str](), set[str](), 0
     while (key := _ODBC_KEY.match(text, at)) and (value := ATTRIBUTE_VALUE.match(text, key.end())):
-        if (name := key[1].lower()) in seen or (value[1] is None and ";" in value[0]):
+        field = by_key.get(key[1].lower())
+        if (name := field or key[1].lower()) in seen or (value[1] is None and ";" in value[0]):
             return None
         seen.add(name)
-        (fields if name in by_key else options)[by_key.get(name, key[1])] = attribute_value(value)
+        (fields if field else options)[field or key[1]] = attribute_value(value)
         at = value.end()
     # Of a data source and a driver, the first counts.
     if text[at:].strip("; \t\r\n") or {"dsn", "driver"} <= seen:

@@ -26,6 +26,7 @@ _PASSWORDS = [
         r"jdbc:oracle:\w+:[^/@]+/(.+)@",
     )
 ]
+_INNER_PASSWORD = re.compile(r"\{?\w+://[^:/;&]*:([^/;&]+)@")  # such as a proxy's
 _NAME = re.compile(r"(?<![\w.-])([\w.-]+)\s*=\s*")
 # A value ends only at the next key, so that no part of a badly escaped one is left over.
 _PARAMETER = re.compile(r".*?(?=&[\w.-]+=|&?\Z)", re.DOTALL)
@@ -48,7 +49,8 @@ def places_in(path: KeyPath, text: str) -> Iterator[Place]:
     if _is_secret_setting(path, text):
         yield Place(0, len(text), key, text)
         return
-    for place in _in_address(text):
+    quoted = re.fullmatch(r"""(?s)(\s*(["']).*)\2\s*""", text)
+    for place in _in_address(quoted[1] if quoted else text):
         is_escaped = key in ("url", "odbc") and _is_escaped(text, place)
         secret = place.secret if is_escaped else text[place.start : place.end]
         yield Place(place.start, place.end, place.name, secret)
@@ -86,6 +88,9 @@ def _in_address(text: str) -> Iterator[Place]:
     while name := _NAME.search(text, at):
         at = name.end()
         if not _is_secret_key(name[1]):
+            if inner := _INNER_PASSWORD.match(text, at):
+                yield Place(*inner.span(1), f"{name[1]}_password", inner[1])
+                at = inner.end()
             continue
         is_parameter = "://" in text and text[: name.start()].endswith(("?", "&"))
         value = (_PARAMETER if is_parameter else ATTRIBUTE_VALUE).match(text, at)
