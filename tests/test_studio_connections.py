@@ -200,7 +200,10 @@ def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, d
         },
         "odbc": {"type": "odbc", "odbc": f"DSN=a;Proxy=http://b:{SECRET}@c;pwd = {{x;{SECRET}"},
         "inner": {"type": "database", "url": f"mssql+pyodbc:///?odbc_connect=PWD%3D{SECRET}"},
-        "jdbc": {"type": "databricks", "url": f'"jdbc:databricks://w.test:443;UID=a@b;PWD={SECRET}"'},
+        "jdbc": {
+            "type": "databricks",
+            "url": f'"jdbc:databricks://w.test:443;UID=a@b;PWD={SECRET}"',
+        },
         "misplaced": {
             "type": "databricks",
             "host": f"https://token:{SECRET}@w.test",

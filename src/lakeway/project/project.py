@@ -19,6 +19,7 @@ from lakeway.core.threads import mapped
 from lakeway.definitions.project_file import FILE_NAME, Setup
 from lakeway.lakehouse import catalog
 from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.explorer import Explorer
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
 from lakeway.lakehouse.site import Progress
@@ -142,6 +143,10 @@ class Project:
     def catalog(self, name: str | None = None) -> pa.Table:
         """The tables of the lakehouse, of a catalog or of a schema, or the columns of a table."""
         return catalog.describe(self._lakehouse.target, self._lakehouse.namespace, name)
+
+    def explorer(self) -> Explorer:
+        """The catalog, a level at a time."""
+        return Explorer(self._lakehouse)
 
     def table_names(self) -> list[str]:
         """Of the default catalog, as SCHEMA.TABLE."""

@@ -81,7 +81,7 @@ export function Output({ run, node, onChoose }: Props) {
   );
 }
 
-function Details({ run, activity }: { run: Run; activity: Activity }) {
+export function Details({ run, activity }: { run: Run; activity: Activity }) {
   const [chosen, choose] = useState<(typeof PARTS)[number]>();
   const { name, status, attempts, seconds } = activity;
   const { data, error } = useQuery({
