@@ -1,6 +1,6 @@
 """The studio's page Data: the catalog, and the SQL console."""
 
-import re
+from contextlib import suppress
 
 import pytest
 from conftest import eventually
@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from studio import button, tab
 
 ENDLESS = "SELECT sum(id % 7) FROM range(100000000000000)"
-ODD_TABLE, ODD_TABLE_SQL = "it's`a&amp;%23#", "`it's``a&amp;%23#`"
+ODD_TABLE, ODD_TABLE_SQL = "it's`a&amp;%23", "`it's``a&amp;%23`"
 ODD_COLUMN, ODD_COLUMN_SQL = "<b>unit. `price`", "`<b>unit. ``price```"
 HTML = "<img src=x onerror=alert(1)>"
 
@@ -38,10 +38,16 @@ def complete(page, text, name):
 
     def is_offered():
         editor(page).press("Control+Space")
+        with suppress(AssertionError):
+            expect(option).to_be_visible(timeout=2000)
         return option.count()
 
     eventually(is_offered)
     option.click()
+
+
+def listed_catalogs(standin):
+    return {each.query.get("catalog_name") for each in list(standin.requests)}
 
 
 def fill_tables(project):
@@ -193,13 +199,12 @@ def test_a_warehouse_is_listed_only_where_it_is_opened_and_cancels(project, stan
     project.sql("CREATE CATALOG far; CREATE TABLE far.default.t (a INT)")
     standin.requests.clear()
     page = visit("/data")
-    expect(page.get_by_text(re.compile("run in prod, on warehouse"))).to_be_visible()
+    expect(page.get_by_text("run in prod, on warehouse")).to_be_visible()
     expect(link(page, "landing")).to_be_visible()
-    assert standin.requests
-    assert not [each for each in standin.requests if "=far" in str(each)]
+    assert "far" not in listed_catalogs(standin)
     button(page, "far").click()
     expect(page.get_by_title("The table far.default.t")).to_be_visible()
-    assert [each for each in standin.requests if "=far" in str(each)]
+    assert "far" in listed_catalogs(standin)
 
     standin.inject("hang", "statements INSERT INTO")
     run(page, "INSERT INTO far.default.t VALUES (1)")

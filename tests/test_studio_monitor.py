@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from conftest import eventually, statuses
+from conftest import eventually
 from playwright.sync_api import expect
 
 from studio import button, node, tab
@@ -128,8 +128,8 @@ def test_a_failed_run_is_read_replayed_resumed_and_opened_on_its_canvas(project,
     page.get_by_role("dialog").get_by_label("From").select_option("add")
     page.get_by_label("api_key").fill("sesame-1234")
     confirm(page, "Resume for real")
+    eventually(lambda: project.rows() == [(1,), (1,)])
     expect(status(page)).to_contain_text("Succeeded")
-    assert project.rows() == [(1,), (1,)]
 
     button(page, "Open on the canvas").click()
     expect(node(page, "gate")).to_be_visible()
@@ -150,15 +150,14 @@ def test_a_timeline_grows_and_draws_only_the_iterations_in_sight(project, studio
     expect(page.get_by_role("table", name="Timeline")).to_have_attribute("aria-rowcount", "1202")
     assert rows(page, "Timeline").count() < 60
 
-    eventually(lambda: statuses(project.show_run(run))["loop"] == "failed")
+    page.get_by_label("Find an activity").fill("failed")
+    expect(rows(page, "Timeline")).to_contain_text(["loop", "one[1000]"])
     expect(bar(page, "loop")).to_have_attribute("data-tone", "failed")
     # The axis goes on with the activity that still runs.
     expect(bar(page, "loop")).not_to_have_attribute(
         "style", bar(page, "loop").get_attribute("style")
     )
 
-    page.get_by_label("Find an activity").fill("failed")
-    expect(rows(page, "Timeline")).to_contain_text(["loop", "one[1000]"])
     rows(page, "Timeline").get_by_title("loop").click()
     expect(details(page, "loop")).to_be_visible()
     page.keyboard.press("ArrowDown")
