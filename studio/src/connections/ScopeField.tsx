@@ -16,18 +16,18 @@ export function ScopeField({ listed, head, value, onChange }: Props) {
         `A setting that is overridden in ${overriding.join(" or ")} stays so, and changes only from there.`;
   return (
     <>
-<Labelled label="Save for">
-      <select
-        className="input"
-        aria-label="Save for"
-        value={value}
-        onChange={({ target }) => onChange(target.value as Scope)}
-      >
-        <option value="project">All environments</option>
-        <option value="environment">Only {environment}</option>
-      </select>
-    </Labelled>
-{help && <p className="field-help">{help}</p>}
-</>
+      <Labelled label="Save for">
+        <select
+          className="input"
+          aria-label="Save for"
+          value={value}
+          onChange={({ target }) => onChange(target.value as Scope)}
+        >
+          <option value="project">All environments</option>
+          <option value="environment">Only {environment}</option>
+        </select>
+      </Labelled>
+      {help && <p className="field-help">{help}</p>}
+    </>
   );
 }

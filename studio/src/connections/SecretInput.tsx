@@ -40,7 +40,5 @@ export function SecretInput({ path, value, label, unset }: FieldProps & { unset:
 function described(reference: string, unset: string[]): string {
   if (reference.includes(HIDDEN)) return "Stored. Type to replace it";
   const name = reference.replace(/^\$\{(\w+)\}$/, "$1");
-  return unset.includes(name)
-    ? `${name} is not set`
-    : `Stored as ${name}`;
+  return unset.includes(name) ? `${name} is not set` : `Stored as ${name}`;
 }

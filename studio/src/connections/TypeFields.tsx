@@ -35,7 +35,12 @@ export function TypeFields({ schema, values, forms, onRespell }: Props) {
     return (
       <>
         <Property {...own} name="url" />
-        <Fields schema={schema.properties?.auth ?? {}} path={["auth"]} value={values.auth} more="Other ways to sign in" />
+        <Fields
+          schema={schema.properties?.auth ?? {}}
+          path={["auth"]}
+          value={values.auth}
+          more="Other ways to sign in"
+        />
         <Fields {...own} omit={["url", "auth"]} />
       </>
     );
