@@ -113,7 +113,11 @@ PASTED = [
         "postgresql://app:${C_PASSWORD}@db/erp",
         f"a/b@{SECRET}#?",
     ),
-    (f"mysql://app:12/{SECRET}@[::1]/erp", "mysql://app:${C_PASSWORD}@[::1]/erp", f"12/{SECRET}"),
+    (
+        f"mysql://app:12/{SECRET}@[::1]/erp?a=b",
+        "mysql://app:${C_PASSWORD}@[::1]/erp?a=b",
+        f"12/{SECRET}",
+    ),
     (
         f"postgresql://app:{SECRET}@one,two/erp?application_name=a@b",
         "postgresql://app:${C_PASSWORD}@one,two/erp?application_name=a@b",

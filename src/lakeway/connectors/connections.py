@@ -242,7 +242,7 @@ def in_address(reference: re.Match[str], secret: str) -> str:
     if before.lower().startswith(("jdbc:databricks:", "jdbc:spark:")):
         return "{" + secret.replace("}", "}}") + "}" if before.endswith("=") else secret
     if re.match(r"[\w ]+=", before):
-        if before.rstrip().endswith("=") and re.search(r"[;{}=]|^ | $", secret):
+        if before.rstrip().endswith("=") and re.search(r"[;{}=]|^\s|\s$", secret):
             return "{" + secret.replace("}", "}}") + "}"
         return secret.replace("}", "}}") if before.endswith("{") else secret
     is_credential = "://" in before and "@" not in before and re.match(r"[^/]*@", after)

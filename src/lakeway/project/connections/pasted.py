@@ -72,7 +72,7 @@ def _of_others(text: str) -> Map | None:
     if re.match(r"(?i)sc://", text):
         return _of_spark(text)
     if re.match(r"(?i)https?://.", text):
-        return _of_http(text)
+        return _of_http(hidden(text, ("url",), is_typed=True))
     if address := _of_jdbc(text):
         return {"type": "database", "address": _given(address)}
     if re.match(r"(jdbc:)?[\w+]+://|[\w ]+=", text):
@@ -97,7 +97,7 @@ def _of_spark(text: str) -> Map:
 def _of_http(text: str) -> Map:
     if not (found := re.fullmatch(r"(?s)(\w+://)([^:/?]+):([^/?]+)@(.*)", text)):
         return {"type": "http", "url": text}
-    basic = {"user": unquote(found[2]), "password": unquote(found[3])}
+    basic = {"user": unquote(found[2]), "password": found[3]}
     return {"type": "http", "url": found[1] + found[4], "auth": {"basic": basic}}
 
 

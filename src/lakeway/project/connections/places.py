@@ -18,10 +18,10 @@ _PASSWORDS = [
     re.compile(pattern, re.DOTALL | re.IGNORECASE)
     for pattern in (
         # Well formed, perhaps with an @ in a parameter.
-        r"://[^:/]*:([^/?;]+)@[^@/?]*(?:/[^@?]*)?(?:\?[\w.-]+=.*)?$",
+        r"://[^:/?]*:([^/?;]+)@[^@/?]*(?:/[^@?]*)?(?:\?[\w.-]+=.*)?$",
         # With a bare / or ? in it, unless that is a port and what follows a port.
-        r"(?:https?|sc)://[^:/\[]*:(?!\d+[/?])(.+)@",
-        r"(?<!http)(?<!https)(?<!sc)://[^:/\[]*:(?!\d+(?:/[^?]*\?|\?|(?:/[^;]*)?;)[\w ]+=)(.+)@",
+        r"(?:https?|sc)://[^:/?\[]*:(?!\d+[/?])(.+)@",
+        r"(?<!http)(?<!https)(?<!sc)://[^:/?\[]*:(?!\d+(?:/[^?@]*\?|\?|(?:/[^;]*)?;)[\w ]+=)(.+)@",
         r"https?://([^:/?@]+)@",  # A user with no password is a token.
         r"jdbc:oracle:\w+:[^/@]+/(.+)@",
     )
