@@ -12,6 +12,7 @@ from pydantic import Field
 from lakeway.activities.base import Branch, Container
 from lakeway.activities.until import Until
 from lakeway.core.errors import UsageError, require_none, suggest
+from lakeway.core.form_hints import FormHints
 from lakeway.core.parameters import Parameter
 from lakeway.core.settings import ANY_CASE, KeyPath, SettingError, Settings, problems_in
 from lakeway.core.templates import as_template
@@ -27,11 +28,17 @@ Overlap = Annotated[Literal["queue", "allow", "fail"], ANY_CASE]
 
 class PipelineFile(Settings):
     description: str | None = None
+    """What the pipeline is for."""
     parameters: Parameters = Field(default_factory=dict)
     activities: Annotated[dict[str, Any], Field(min_length=1)]
     on_failure: Branch = Field(default_factory=dict)
     overlap: Overlap = "queue"
-    """What a real run does while another of this pipeline and environment is active."""
+    """What a real run does while another of this pipeline and environment is active: wait its turn,
+    run beside it, or fail."""
+
+    form = FormHints(
+        main=["description", "overlap"], omit=["parameters", "activities", "on_failure"]
+    )
 
 
 @dataclass(frozen=True)

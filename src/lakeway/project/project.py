@@ -19,12 +19,16 @@ from lakeway.core.threads import mapped
 from lakeway.definitions.project_file import FILE_NAME, Setup
 from lakeway.lakehouse import catalog
 from lakeway.lakehouse.destination import Destination
+from lakeway.lakehouse.explorer import Explorer
 from lakeway.lakehouse.lakehouse import Lakehouse
 from lakeway.lakehouse.load.settings import LoadResult, LoadSettings
 from lakeway.lakehouse.site import Progress
-from lakeway.sql.names import Namespace
+from lakeway.sql.names import Namespace, quote
 
 if TYPE_CHECKING:
+    from lakeway.definitions.folder import Kind
+    from lakeway.project.connections import ConnectionDesk
+    from lakeway.project.documents import Documents
     from lakeway.project.flows import FlowDesk
     from lakeway.runtime.active_run import ActiveRun
     from lakeway.runtime.records import Run
@@ -35,17 +39,26 @@ Params = Mapping[str, object] | None
 
 
 class Project:
-    """Relative paths start at the project's folder. Failures raise `LakewayError`."""
+    """Relative paths start at the project's folder. Failures raise `LakewayError`.
+
+    `drafts` are texts that stand in for files, by `pipelines/NAME` or `flows/NAME`.
+    """
 
     @system_errors()
     def __init__(
-        self, path: PathLike = ".", env: str | None = None, *, on_progress: Progress | None = None
+        self,
+        path: PathLike = ".",
+        env: str | None = None,
+        *,
+        on_progress: Progress | None = None,
+        drafts: Mapping[str, str] = {},
     ) -> None:
         self.path = Path(path).expanduser().resolve()
         if not self.path.is_dir():
             raise UsageError("no such folder", place=str(path), remedy="`lakeway init` makes one.")
-        self._setup, self._env_is_chosen = Setup(self.path, env), bool(env)
-        self.env = self._setup.env
+        self._setup, self._env_is_chosen = Setup(self.path, env, drafts), bool(env)
+        self.env, self.environments = self._setup.env, self._setup.environments
+        self.target = self._setup.environment.target
         self._progress = on_progress or (lambda *_: None)
 
     @property
@@ -57,6 +70,11 @@ class Project:
         from lakeway.runtime.runs import Runs
 
         return Runs(self._setup, self._progress, env_is_chosen=self._env_is_chosen)
+
+    @property
+    def connection_kinds(self) -> dict[str, str]:
+        connections = self._setup.connections
+        return {name: str(connections.kind_of(name)) for name in connections.names}
 
     @staticmethod
     def find(start: PathLike = ".") -> Path:
@@ -126,6 +144,15 @@ class Project:
         """The tables of the lakehouse, of a catalog or of a schema, or the columns of a table."""
         return catalog.describe(self._lakehouse.target, self._lakehouse.namespace, name)
 
+    def explorer(self) -> Explorer:
+        """The catalog, a level at a time."""
+        return Explorer(self._lakehouse)
+
+    def table_names(self) -> list[str]:
+        """Of the default catalog, as SCHEMA.TABLE."""
+        found = self.catalog(quote(self._lakehouse.namespace.catalog)).to_pylist()
+        return [f"{e['schema']}.{e['name']}" for e in found if e["kind"] in ("table", "view")]
+
     def run(self, name: str, params: Params = None, *, dry_run: bool = False) -> "Run":
         """Run a pipeline. An activity's failure raises nothing: see the run's `status`."""
         return self.start(name, params, dry_run=dry_run).finish()
@@ -169,11 +196,18 @@ class Project:
 
     @system_errors()
     def runs(
-        self, pipeline: str | None = None, *, status: str | None = None, limit: int = 20
+        self,
+        pipeline: str | None = None,
+        *,
+        status: str | None = None,
+        mode: str | None = None,
+        limit: int = 20,
     ) -> pa.Table:
         """The latest first. Those of all environments, unless one was chosen."""
         environment = self.env if self._env_is_chosen else None
-        return self._runs.listed(limit, pipeline=pipeline, status=status, environment=environment)
+        return self._runs.listed(
+            limit, pipeline=pipeline, status=status, mode=mode, environment=environment
+        )
 
     @system_errors()
     def show_run(self, run: "str | Run") -> "Run":
@@ -272,25 +306,36 @@ class Project:
 
         Sessions(self.path).require(name).stop()
 
+    def documents(self, kind: "Kind") -> "Documents":
+        """The files of `pipelines` or `flows`, for an editor."""
+        from lakeway.project.documents import Documents
+
+        return Documents(self._setup, kind)
+
+    def connection_desk(self) -> "ConnectionDesk":
+        """The connections of lakeway.yml, for an editor."""
+        from lakeway.project.connections import ConnectionDesk
+
+        return ConnectionDesk(self.path, self.env)
+
     @system_errors()
     def validate(self) -> list[str]:
         """The names of the pipelines, if all are valid. Otherwise, raise all their mistakes."""
         from lakeway.definitions.pipelines import Pipelines
-        from lakeway.definitions.yaml_file import yaml_files
 
         pipelines, problems = Pipelines(self._setup), list[LakewayError]()
-        for name in pipelines.files:
+        for name in pipelines.folder.files:
             try:
                 pipelines.get(name)
             except UsageError as error:
                 problems += error.problems
-        for name in yaml_files(self.path / "flows"):
+        for name in pipelines.flows.folder.files:
             try:
                 self._desk(name, None).check_columns()
             except UsageError as error:
                 problems += error.problems
         require_none(problems)
-        return list(pipelines.files)
+        return list(pipelines.folder.files)
 
     @system_errors()
     def state(self, table: str | None = None) -> pa.Table:
