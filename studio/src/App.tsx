@@ -11,6 +11,7 @@ import { followDisk } from "./documents/documents";
 import logo from "./logo.svg";
 import { MonitorPage } from "./monitor/MonitorPage";
 import { usePreference } from "./preferences";
+import { FileDrop } from "./special/FileDrop";
 import { Button } from "./ui/Button";
 import { Problems } from "./ui/Problems";
 import { Toasts } from "./ui/Toasts";
@@ -80,6 +81,7 @@ export function App() {
           </Route>
         </Switch>
       )}
+      {project && <FileDrop />}
       <Toasts />
     </div>
   );

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from lakeway.project.connections import ConnectionDesk
     from lakeway.project.documents import Documents
     from lakeway.project.flows import FlowDesk
+    from lakeway.project.lookups.draft import Draft
     from lakeway.runtime.active_run import ActiveRun
     from lakeway.runtime.records import Run
     from lakeway.runtime.runs import Runs
@@ -317,6 +318,12 @@ class Project:
         from lakeway.project.connections import ConnectionDesk
 
         return ConnectionDesk(self.path, self.env)
+
+    def draft(self, parameters: Mapping[str, Any], params: Params, activity: str = "") -> "Draft":
+        """For a form's lookups, in a file that declares these `parameters`."""
+        from lakeway.project.lookups.draft import Draft
+
+        return Draft(self._setup, parameters, params or {}, activity)
 
     @system_errors()
     def validate(self) -> list[str]:

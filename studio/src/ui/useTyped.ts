@@ -3,7 +3,7 @@ import { flushSync } from "react-dom";
 
 const PAUSE_MS = 300;
 
-const waiting = new Set<() => Promise<void>>();
+export const waiting = new Set<() => Promise<void>>();
 
 /** Before an action that must see all that has been typed. */
 export async function flushTyping() {

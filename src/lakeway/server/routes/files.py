@@ -1,0 +1,73 @@
+"""Take a file that was dropped on the page, and load it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
+
+from lakeway.core.errors import LakewayError, UsageError
+from lakeway.core.secrets import redact
+from lakeway.lakehouse.load.settings import LoadSettings
+from lakeway.project import uploads
+from lakeway.project.lookups.shown_files import require_shown
+from lakeway.server.shared import STOPPABLE, Here
+
+router = APIRouter(prefix="/files")
+
+
+@dataclass(frozen=True)
+class UploadRules:
+    folder: str
+    max_size: int
+
+
+class Loading(BaseModel):
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Loaded:
+    table: str
+    rows: int
+    files_loaded: int
+    files_skipped: int
+    notes: list[str]
+
+
+@router.get("/rules")
+def rules() -> UploadRules:
+    return UploadRules(uploads.FOLDER, uploads.MAX_SIZE)
+
+
+@router.post("/upload")
+async def upload(studio: Here, name: str, request: Request) -> uploads.Uploaded:
+    """The body is the file's content."""
+    uploads.require_small(name, int(request.headers.get("content-length", 0)))
+    with uploads.receiving(studio.folder.resolve(), name) as own:
+        try:
+            async for piece in request.stream():
+                await run_in_threadpool(own.write, piece)
+        except ClientDisconnect:
+            raise LakewayError("the upload was given up", place=name) from None
+        return await run_in_threadpool(own.keep)
+
+
+@router.post("/load", dependencies=STOPPABLE)
+def load(studio: Here, body: Loading) -> Loaded:
+    """For real, and only files that were uploaded."""
+    project = studio.project()
+    draft = project.draft({}, {})
+    settings = LoadSettings.parse(draft.filled(body.settings))
+    for each in settings.source:
+        if not (
+            each.startswith(f"{uploads.FOLDER}/") and require_shown(project.path, each).is_file()
+        ):
+            raise UsageError(
+                f"no such file in {uploads.FOLDER}", place=each, remedy="Drop it again."
+            )
+    done = draft.site.load(settings)
+    notes = list(map(redact, done.notes))
+    return Loaded(done.table, done.rows, done.files_loaded, done.files_skipped, notes)
