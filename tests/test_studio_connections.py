@@ -327,7 +327,7 @@ def test_a_change_goes_where_it_belongs_and_keeps_the_rest(project, desk):
     desk.write("PUT", "/target", environment="test", target="big")
     assert "is the target of the environment test" in cause_of(desk.delete("big", 400, env="test"))
     made = Project(project.path, "test")
-    assert (made.environments, made.target) == (["dev", "prod", "test"], "big")
+    assert (made.environment_names, made.target) == (["dev", "prod", "test"], "big")
     assert text_of(project).count("landing: here") == 2
 
 

@@ -1,5 +1,7 @@
 """The studio's forms for a copy, a source and a sink: what applies, columns, and the SQL."""
 
+import re
+
 import pytest
 import yaml
 from playwright.sync_api import expect
@@ -110,7 +112,7 @@ def test_the_sql_for_a_database_is_what_a_run_sends(project, studio, items):
     project.define(source, to)
     assert written["statements"][0] in project.run("p").activities["a"].sql
     read, written = sql(studio, source, to)
-    assert '"seq" >= 20' in read["statements"][0]
+    assert "seq >= 20" in re.sub('["`]', "", read["statements"][0])
     assert written["statements"][0].startswith("CREATE TEMPORARY TABLE")
     assert any(read["statements"][0] in each for each in project.run("p").activities["a"].sql)
 
@@ -155,7 +157,7 @@ def test_a_merge_is_built_with_the_mouse(project, visit, items):
     to.get_by_label("Mode", exact=True).select_option("scd2")
     button(to, "Use the primary key: id").click()
     button(page, "SQL that will be sent").click()
-    expect(settings(page).get_by_label("To the source")).to_contain_text('"seq" >= 15')
+    expect(settings(page).get_by_label("To the source")).to_contain_text("`seq` >= 15")
     expect(settings(page).get_by_text("No SQL: Lakeway writes")).to_be_visible()
     save(page)
     assert project.run("p").activities["a"].output["rows"] == 1

@@ -224,7 +224,7 @@ def test_a_load_is_built_with_the_mouse(project, visit):
     button(page.get_by_role("dialog"), "orders.csv").click()
     expect(rows).to_contain_text("2026-01-31")
     fill(page, "Separator", ",")
-    expect(rows.get_by_role("alert")).to_contain_text("line 2")
+    expect(rows.get_by_role("alert")).to_contain_text("in/orders.csv, line 1")
     form.get_by_label("File type").select_option("text")
     expect(rows).to_contain_text("id;day;amount")
     expect(form.get_by_label("Separator", exact=True)).to_be_hidden()

@@ -11,7 +11,7 @@ import { followDisk } from "./documents/documents";
 import logo from "./logo.svg";
 import { MonitorPage } from "./monitor/MonitorPage";
 import { usePreference } from "./preferences";
-import { FileDrop } from "./special/FileDrop";
+import { FileDrop } from "./transfer/FileDrop";
 import { Button } from "./ui/Button";
 import { Problems } from "./ui/Problems";
 import { Toasts } from "./ui/Toasts";

@@ -58,7 +58,7 @@ class Project:
         if not self.path.is_dir():
             raise UsageError("no such folder", place=str(path), remedy="`lakeway init` makes one.")
         self._setup, self._env_is_chosen = Setup(self.path, env, drafts), bool(env)
-        self.env, self.environments = self._setup.env, self._setup.environments
+        self.env, self.environment_names = self._setup.env, self._setup.environments
         self.target = self._setup.environment.target
         self._progress = on_progress or (lambda *_: None)
 

@@ -7,7 +7,17 @@ from fastapi.staticfiles import StaticFiles
 
 from lakeway.server.guard import Guard
 from lakeway.server.problems import Failure, explain_errors
-from lakeway.server.routes import (connections, data, documents, files, flows, lookups, project, runs, sessions,)
+from lakeway.server.routes import (
+    connections,
+    data,
+    documents,
+    files,
+    flows,
+    lookups,
+    project,
+    runs,
+    sessions,
+)
 from lakeway.server.shared import Studio
 
 BUNDLE = Path(__file__).with_name("bundle")

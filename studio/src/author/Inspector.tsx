@@ -11,7 +11,7 @@ import { addressOf } from "../documents/documents";
 import { FormContext } from "../forms/context";
 import { Field, Fields, Labelled } from "../forms/Fields";
 import { type Schema, startsWith } from "../forms/schema";
-import { SPECIAL_FORMS } from "../special/registry";
+import { SPECIAL_FORMS } from "../transfer/registry";
 import { Button } from "../ui/Button";
 import { Notice, sentence } from "../ui/Problems";
 import { useShortcuts } from "../ui/useShortcuts";

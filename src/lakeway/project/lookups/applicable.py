@@ -56,7 +56,7 @@ class Applicable:
 def applicable(
     draft: Draft, owner: Owner, settings: Mapping[str, Any], ways: Mapping[str, str]
 ) -> Applicable:
-    """`ways` has what was chosen for `source` and `to`, which counts while no such key is written."""
+    """`ways` has the choices for `source` and `to`, which count while no such key is written."""
     under = ("from",) if owner == "copy" else ()
     written = as_map(settings.get("from")) if owner == "copy" else dict(settings)
     written_to = destination_of(settings)
@@ -102,7 +102,8 @@ class _Trial:
             return None
         ways = [way for way in _SOURCE_WAYS if not self._source_fails(known | {way: _ANY})]
         self.source_way = way = _way(ways, written, wanted)
-        kind = Source.model_construct(**(known | {way: _ANY})).kind(self.connections)
+        self.source = known | {way: _ANY}
+        kind = Source.model_construct(**self.source).kind(self.connections)
         self.source = known | {"table" if way == "tables" else way: _ANY}
         if written.get("watermark"):
             self.source["watermark"] = _ANY

@@ -31,7 +31,7 @@ def overview(studio: Here) -> Overview:
     return Overview(
         project.path.name,
         project.env,
-        project.environments,
+        project.environment_names,
         project.target,
         project.connection_kinds,
         *versions,

@@ -5,7 +5,7 @@ import { type FieldProps, FormContext, useForm } from "../forms/context";
 import { Field, Fields, Property } from "../forms/Fields";
 import { type Schema, startsWith, type Values } from "../forms/schema";
 import { Notice, sentence } from "../ui/Problems";
-import "./special.css";
+import "./transfer.css";
 
 /** An object of settings, and its place in the form. */
 export type Group = { schema: Schema; path: Path; value: Values };
