@@ -141,10 +141,18 @@ def link(page, source, target, port=None):
     """From a node's handle to anywhere on another."""
     node(page, source).hover()
     own = f'[data-handleid=":{port}"]' if port else ":not(.spare)"
-    node(page, source).locator("..").locator(f"> .source{own}").first.hover()
+    drag(
+        page, node(page, source).locator("..").locator(f"> .source{own}").first, node(page, target)
+    )
+
+
+def drag(page, source, target, at=None):
+    """To the middle of the target, or to a point in it."""
+    source.hover()
     page.mouse.down()
-    box = node(page, target).bounding_box()
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=5)
+    box = target.bounding_box()
+    x, y = at or (box["width"] / 2, box["height"] / 2)
+    page.mouse.move(box["x"] + x, box["y"] + y, steps=8)
     page.mouse.up()
 
 

@@ -3,7 +3,17 @@
 import pytest
 
 from lakeway.core.errors import UsageError
-from lakeway.definitions.editing import Add, Duplicate, Edit, Link, Remove, Rename, Unlink, edited
+from lakeway.definitions.editing import (
+    Add,
+    Duplicate,
+    Edit,
+    Link,
+    Remove,
+    Rename,
+    Set,
+    Unlink,
+    edited,
+)
 
 STEPS = ("steps",)
 ORDERS, PAID, BOTH, SIZE, LAST = ((*STEPS, n) for n in ("orders", "paid", "both", "size", "last"))
@@ -205,3 +215,18 @@ def test_a_called_flow_takes_inputs_by_source() -> None:
 def test_refusals(edit: Edit, message: str) -> None:
     with pytest.raises(UsageError, match=message):
         after(TEXT, edit)
+
+
+def test_readers_follow_a_renamed_branch() -> None:
+    text = """\
+steps:
+  size: {type: split, branches: {big: n > 9, small: n < 1}}
+  a: {type: union, inputs: [size.big, size.small, size.other]}
+"""
+    at = ("steps", "size")
+    edits = [
+        Set(path=(*at, "branches"), value={"large": "n > 9", "small": "n < 1"}),
+        Set(path=(*at, "branches"), value={"small": "n < 1", "large": "n > 9"}),
+        Set(path=(*at, "otherwise"), value="middle"),
+    ]
+    assert "[size.large, size.small, size.middle]" in edited(text, "flows", edits).text

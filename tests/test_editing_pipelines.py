@@ -3,7 +3,17 @@
 import pytest
 
 from lakeway.core.errors import UsageError
-from lakeway.definitions.editing import Add, Duplicate, Edit, Link, Remove, Rename, Unlink, edited
+from lakeway.definitions.editing import (
+    Add,
+    Duplicate,
+    Edit,
+    Link,
+    Move,
+    Remove,
+    Rename,
+    Unlink,
+    edited,
+)
 from lakeway.definitions.yaml_file import composed
 
 MAIN = ("activities",)
@@ -206,3 +216,51 @@ def test_many_references_cost_one_parse(edit: Edit) -> None:
     before = composed.cache_info().misses
     after(text, edit)
     assert composed.cache_info().misses == before + 1
+
+
+def test_a_moved_activity_keeps_its_text_and_the_links_that_go_with_it() -> None:
+    text = """\
+activities:
+  a: {type: wait}
+  # Why.
+  b:
+    type: sql   # how
+    after: [a]
+    sql: |
+      SELECT 1
+
+        FROM t
+  c: {type: wait,  after: [a, b]}
+  d: {type: wait, after: [a, c]}
+  loop:
+    type: until
+"""
+    inside = (*LOOP, "activities")
+    result = edited(text, "pipelines", [Move(paths=[B, (*MAIN, "c")], under=inside)])
+    assert result.created == [(*inside, "b"), (*inside, "c")]
+    assert (
+        result.text
+        == """\
+activities:
+  a: {type: wait}
+  d: {type: wait, after: [a]}
+  loop:
+    type: until
+    activities:
+      # Why.
+      b:
+        type: sql   # how
+        sql: |
+          SELECT 1
+
+            FROM t
+      c: {type: wait,  after: [b]}
+"""
+    )
+    back = after(TEXT, Move(paths=[(*inside, "two")], under=("on_failure",)))
+    assert back.endswith('.n }}"}\non_failure:\n  two: {type: wait}  # last\n')
+    assert after("activities: {a: {}, loop: {type: until}}", Move(paths=[A], under=inside)) == (
+        "activities: {loop: {type: until, activities: {a: {}}}}"
+    )
+    with pytest.raises(UsageError, match="loop cannot be inside itself"):
+        after(TEXT, Move(paths=[LOOP], under=inside))

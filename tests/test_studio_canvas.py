@@ -5,7 +5,7 @@ import re
 from conftest import succeeded
 from playwright.sync_api import expect
 
-from studio import add, button, edge, fill, link, node, results, save, settings, tab
+from studio import add, button, drag, edge, fill, link, node, results, save, settings, tab
 
 COMMENTED = """\
 # Runs every night.
@@ -136,6 +136,26 @@ def test_a_loop_is_built_in_place_and_paused_inside(project, visit):
     button(page, "Debug").click()
     expect(status).to_contain_text("Before sql[1]")
     assert "for_each" not in text_of(project)
+
+
+def test_an_activity_is_dragged_into_a_loop_and_out_and_the_file_renamed(project, visit):
+    project.pipeline("""
+        first: {type: wait, seconds: 0}
+        loop: {type: for_each, items: [1], after: first}""")
+    page = visit("/pipelines/p")
+    drag(page, node(page, "first"), page.get_by_text("Drop an activity here"))
+    expect(edge(page, "first succeeded to loop")).to_have_count(0)
+    save(page)
+    assert "activities: {first: {type: wait" in text_of(project)
+    drag(page, node(page, "first"), page.locator(".canvas"), (60, 40))
+    expect(page.get_by_text("Drop an activity here")).to_be_visible()
+
+    button(page, "More for this pipeline").click()
+    page.get_by_role("menuitem", name="Rename").click()
+    page.get_by_role("dialog").get_by_label("Name").fill("nightly")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="nightly")).to_be_visible()
+    assert "\n  first: {type: wait" in text_of(project, "pipelines/nightly")
 
 
 def test_step_until_and_live(project, visit):

@@ -89,6 +89,53 @@ def test_a_save_keeps_all_that_was_not_edited_and_overwrites_nobody(project, stu
     assert path.read_text() == "# theirs"
 
 
+def test_callers_follow_a_renamed_file(project, studio):
+    project.flow("rows: {type: source, query: SELECT 1 AS n}")
+    project.write("flows/outer.yml", "steps:\n  a: {type: flow, flow: f}  # inner\n")
+    project.write("pipelines/broken.yml", "a: [")
+    project.sample("f", {"rows": {"rows": 1}})
+    version = studio.ask("GET", "/project")["flows"]["f"]
+    studio.ask("POST", "/documents/flows/f/rename", status=409, to="Outer", version=version)
+    studio.ask("POST", "/documents/flows/f/rename", status=409, to="g", version="older")
+    studio.ask("POST", "/documents/flows/f/rename", to="g", version=version)
+    assert sorted(os.listdir(project.path / "flows")) == ["g.yml", "outer.yml"]
+    assert (project.path / "flows/outer.yml").read_text().endswith("flow: g}  # inner\n")
+    assert '"flow": "g"' in (project.path / "pipelines/f.yml").read_text()
+    assert project.sample("g") == {"rows": {"rows": 1}}
+
+
+def test_a_rename_that_would_send_all_rows_again_is_refused(project, studio, api):
+    project.pipeline("""
+        send: {type: copy, from: {table: t, watermark: n}, to: {connection: api, path: /x}}
+        keep: {type: copy, from: {table: t, watermark: n}, to: u}""")
+    saved = studio.ask("GET", FILE)
+
+    def rename(name, status):
+        edit = {"op": "rename", "path": ["activities", name], "name": "other"}
+        return studio.ask("POST", f"{FILE}/view", {"text": saved["text"], "edits": [edit]}, status)
+
+    assert "other:" in rename("keep", 200)["text"]
+    assert "send everything again" in cause_of(rename("send", 400))
+    refusal = studio.ask("POST", f"{FILE}/rename", status=400, to="q", version=saved["version"])
+    assert "send everything again" in cause_of(refusal)
+
+
+def test_the_browser_is_given_an_address_that_works_once(project):
+    browser = project.write("browser", '#!/bin/sh\necho "$1" > part && mv part opened\n')
+    browser.chmod(0o700)
+    environment = os.environ | {"BROWSER": str(browser)}
+    with project.start_cli("studio", "--port", "0", env=environment) as process:
+        try:
+            address = process.stdout.readline().strip()
+            eventually((project.path / "opened").exists)
+            opened = (project.path / "opened").read_text().strip()
+            assert address.partition("token=")[2] not in opened
+            assert httpx.get(opened, trust_env=False).headers["location"] == address
+            assert httpx.get(opened, trust_env=False).status_code == 401
+        finally:
+            process.terminate()
+
+
 def test_whatever_a_file_holds_it_gets_a_view_with_its_mistakes(project, studio):
     project.pipeline(TWO)
     project.flow("a: {type: source, table: t}")

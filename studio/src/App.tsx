@@ -12,6 +12,7 @@ import logo from "./logo.svg";
 import { MonitorPage } from "./monitor/MonitorPage";
 import { usePreference } from "./preferences";
 import { FileDrop } from "./transfer/FileDrop";
+import { Boundary } from "./ui/Boundary";
 import { Button } from "./ui/Button";
 import { Problems } from "./ui/Problems";
 import { Toasts } from "./ui/Toasts";
@@ -70,16 +71,18 @@ export function App() {
       </header>
       <Problems error={error} isBanner />
       {project && (
-        <Switch>
-          {PAGES.map(({ path, Page }) => (
-            <Route key={path} path={path} nest>
-              <Page />
+        <Boundary key={current?.path}>
+          <Switch>
+            {PAGES.map(({ path, Page }) => (
+              <Route key={path} path={path} nest>
+                <Page />
+              </Route>
+            ))}
+            <Route>
+              <Author />
             </Route>
-          ))}
-          <Route>
-            <Author />
-          </Route>
-        </Switch>
+          </Switch>
+        </Boundary>
       )}
       {project && <FileDrop />}
       <Toasts />

@@ -202,19 +202,14 @@ def studio(
     env: Env = None,
 ) -> None:
     """Build, debug and monitor pipelines in the browser."""
-    import threading
-    import webbrowser
-
     from lakeway.project import Project
     from lakeway.server.serving import serve
 
     def announce(address: str) -> None:
         terminal.say("The studio is at this address, until Ctrl-C:")
         print(address, flush=True)
-        if not no_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
-    serve(Project.find(), env, port, announce)
+    serve(Project.find(), env, port, announce, opens_browser=not no_browser)
 
 
 @connections.command()

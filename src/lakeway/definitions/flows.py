@@ -24,6 +24,8 @@ from lakeway.flows.flow import Flow, Written
 from lakeway.flows.settings import late_templates
 from lakeway.flows.steps import STEPS, CallFlow, Sink, Source
 
+STEP_NAME = r"[^./\x00-\x1f]{1,100}"
+
 
 def _require_type(name: str) -> None:
     if name.lower() not in STEPS:
@@ -83,7 +85,7 @@ class Flows:
         settings, steps, problems = FlowFile.parse(file.data), {}, list[SettingError]()
         for step, data in settings.steps.items():
             head = {key: data[key] for key in StepHead.key_names() if key in data}
-            if not re.fullmatch(r"[^./\x00-\x1f]{1,100}", step):
+            if not re.fullmatch(STEP_NAME, step):
                 problems.append(SettingError(("steps", step), "not a valid name", "Use no . or /."))
             elif found := problems_in(partial(StepHead.parse, head), ("steps", step)):
                 problems += found

@@ -14,7 +14,7 @@ Drafts = Mapping[str, str]  # unsaved texts, by KIND/NAME
 
 class Folder:
     def __init__(self, project: Path, kind: Kind, drafts: Drafts) -> None:
-        self._path, self._kind, self._drafts = project / kind, kind, drafts
+        self._path, self.kind, self._drafts = project / kind, kind, drafts
 
     @cached_property
     def files(self) -> dict[str, Path]:
@@ -22,7 +22,7 @@ class Folder:
         for path in sorted(self._path.glob("[!.]*")):
             is_yaml = path.suffix.lower() in (".yml", ".yaml")
             if is_yaml and files.setdefault(path.stem, path) != path:
-                cause = f"two files in {self._kind}/ are named {path.stem}"
+                cause = f"two files in {self.kind}/ are named {path.stem}"
                 raise UsageError(cause, remedy="Keep one.")
         return files
 
@@ -30,8 +30,8 @@ class Folder:
         if name not in self.files:
             remedy = suggest(Path(name).stem, self.files)
             raise UsageError(
-                f"there is no {self._kind.removesuffix('s')} {name}",
-                remedy=remedy or f"Define it in {self._kind}/{name}.yml.",
+                f"there is no {self.kind.removesuffix('s')} {name}",
+                remedy=remedy or f"Define it in {self.kind}/{name}.yml.",
             )
         return self.files[name]
 
@@ -39,8 +39,8 @@ class Folder:
         return read_text(self.require(name), self.place_of(name))
 
     def read(self, name: str) -> YamlFile:
-        draft = self._drafts.get(f"{self._kind}/{name}")
+        draft = self._drafts.get(f"{self.kind}/{name}")
         return YamlFile(self.saved_text(name) if draft is None else draft, self.place_of(name))
 
     def place_of(self, name: str) -> str:
-        return f"{self._kind}/{self.require(name).name}"
+        return f"{self.kind}/{self.require(name).name}"

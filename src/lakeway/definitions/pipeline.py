@@ -20,6 +20,7 @@ from lakeway.definitions.graph import Graph, Head, Node, Policy, activity_type
 from lakeway.definitions.project_file import MAY_BE_EMPTY
 from lakeway.definitions.yaml_file import YamlFile
 
+ACTIVITY_NAME = r"[^][/\x00-\x1f]{1,200}"
 MAX_ACTIVITIES = 2000
 
 Parameters = Annotated[dict[str, Annotated[Parameter, MAY_BE_EMPTY]], MAY_BE_EMPTY]
@@ -155,7 +156,7 @@ class _Reader:
         if name in self.names:
             cause = "another activity of this pipeline has the same name"
             yield SettingError(path, cause, "Rename one of them.")
-        if not re.fullmatch(r"[^][/\x00-\x1f]{1,200}", name):
+        if not re.fullmatch(ACTIVITY_NAME, name):
             yield SettingError(
                 path, "not a valid name", "Use up to 200 characters, and no [ ] or /."
             )

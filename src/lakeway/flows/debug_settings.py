@@ -1,6 +1,7 @@
 """What stands in for a flow's sources in previews and debug runs."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -36,3 +37,9 @@ def change(project: Path, flow: Flow, new: Mapping[str, Mapping[str, Any]], *, r
             )
             if not stored[name]:
                 del stored[name]
+
+
+def rename(project: Path, flow: str, new: str) -> None:
+    folder = private_folder(project, "flows")
+    with suppress(FileNotFoundError):
+        (folder / f"{flow}.json").replace(folder / f"{new}.json")

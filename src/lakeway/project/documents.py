@@ -1,8 +1,10 @@
 """Pipelines and flows as texts that an editor opens, checks and saves."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
@@ -11,12 +13,15 @@ from lakeway.activities import ACTIVITIES
 from lakeway.core.errors import LakewayError, UsageError
 from lakeway.core.settings import KeyPath
 from lakeway.core.stored import inside, private_folder, replace_text
+from lakeway.definitions.editing import Edit, Edited, Rename, edited
 from lakeway.definitions.flows import Flows
 from lakeway.definitions.folder import Folder, Kind
 from lakeway.definitions.outline import Outline, OutlineGraph, outline
 from lakeway.definitions.pipelines import Pipelines
 from lakeway.definitions.project_file import Setup
 from lakeway.definitions.validation import RUN_FIELDS
+from lakeway.flows import debug_settings
+from lakeway.project.renaming import calling_new_name, nodes_in, require_no_state_by_name
 
 _EMPTY = {"pipelines": "activities: {}\n", "flows": "steps: {}\n"}
 
@@ -47,18 +52,41 @@ class Documents:
         return Saved(self._folder.saved_text(name), version)
 
     def create(self, name: str, text: str | None = None) -> Saved:
-        if not re.fullmatch(r"\w[\w -]{0,99}", name):
-            raise UsageError(f"{name!r} cannot name a file", remedy="Use letters, digits, - and _.")
         with self._lock():
-            if name.lower() in map(str.lower, self._folder.files):
-                raise ConflictError(f"{name} exists already", remedy="Choose another name.")
-            path = inside(self._setup.project, f"{self._kind}/{name}.yml")
+            path = self._free_path(name)
             path.parent.mkdir(exist_ok=True)
             return _written(path, _EMPTY[self._kind] if text is None else text)
 
     def save(self, name: str, text: str, version: str) -> Saved:
         with self._lock():
             return _written(self._unchanged(name, version), text)
+
+    def edited(self, name: str, text: str, edits: Sequence[Edit]) -> Edited:
+        """Nothing is saved."""
+        renamed = {each.path[-1] for each in edits if isinstance(each, Rename) and each.path}
+        if renamed and self._kind == "pipelines":
+            own = (each for each in nodes_in(self._saved(self._kind), name) if each.name in renamed)
+            require_no_state_by_name(own, self._setup.connections)
+        return edited(text, self._kind, edits)
+
+    def rename(self, name: str, new: str, version: str) -> None:
+        """The files that call it follow."""
+        with self._lock():
+            self._unchanged(name, version)
+            path = self._free_path(new, instead_of=name)
+            if self._kind == "pipelines":
+                own = nodes_in(self._saved(self._kind), name)
+                require_no_state_by_name(own, self._setup.connections)
+            callers = {
+                inside(self._setup.project, folder.place_of(each)): text
+                for folder in map(self._saved, get_args(Kind))
+                for each, text in calling_new_name(folder, self._kind, name, new).items()
+            }
+            for caller, text in callers.items():
+                replace_text(caller, text)
+            self._folder.require(name).rename(path)
+            if self._kind == "flows":
+                debug_settings.rename(self._setup.project, name, new)
 
     def delete(self, name: str, version: str) -> None:
         with self._lock():
@@ -89,6 +117,16 @@ class Documents:
 
     def _path(self, name: str) -> Path:
         return inside(self._setup.project, self._folder.place_of(name))
+
+    def _saved(self, kind: Kind) -> Folder:
+        return Folder(self._setup.project, kind, {})
+
+    def _free_path(self, name: str, instead_of: str = "") -> Path:
+        if not re.fullmatch(r"\w[\w -]{0,99}", name):
+            raise UsageError(f"{name!r} cannot name a file", remedy="Use letters, digits, - and _.")
+        if name.lower() in (each.lower() for each in self._folder.files if each != instead_of):
+            raise ConflictError(f"{name} exists already", remedy="Choose another name.")
+        return inside(self._setup.project, f"{self._kind}/{name}.yml")
 
     def _unchanged(self, name: str, version: str) -> Path:
         if name not in self._folder.files or _version(self._path(name)) != version:

@@ -40,8 +40,8 @@ def api() -> FastAPI:
     return app
 
 
-def guarded_app(studio: Studio, token: str, port: int) -> Guard:
+def guarded_app(studio: Studio, port: int) -> Guard:
     app = api()
     app.state.studio = studio
     app.mount("/", StaticFiles(directory=BUNDLE, html=True))
-    return Guard(app, token, port)
+    return Guard(app, port)

@@ -4,6 +4,7 @@ import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lakeway.server.problems import Problem, refusal
@@ -24,9 +25,16 @@ _HEADERS = {
 class Guard:
     """The token is in no cookie, since a browser sends those to every port of a host."""
 
-    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
-        self._app, self._token = app, token.encode()
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self._app, self._token, self._tickets = app, secrets.token_urlsafe(24), set[str]()
         self._hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+        self._root = f"http://127.0.0.1:{port}/"
+        self.address = f"{self._root}?token={self._token}"
+
+    def address_for_one_visit(self) -> str:
+        """For a browser's command line, which the machine's other users can read."""
+        self._tickets.add(ticket := secrets.token_urlsafe(24))
+        return f"{self._root}?ticket={ticket}"
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -38,7 +46,10 @@ class Guard:
             await send(message)
 
         app = self._app
-        if objection := self._objection_to(request):
+        if (ticket := request.query_params.get("ticket", "")) in self._tickets:
+            self._tickets.remove(ticket)
+            app = RedirectResponse(self.address)
+        elif objection := self._objection_to(request):
             app = refusal(objection[0], [Problem("", (), *objection[1:])])
         await app(scope, receive, send_guarded)
 
@@ -49,7 +60,7 @@ class Guard:
             return 403, "this request comes from another site", remedy
         token = headers.get("authorization", "").removeprefix("Bearer ")
         token = token or request.query_params.get("token", "")
-        if not (_is_code(request) or secrets.compare_digest(token.encode(), self._token)):
+        if not (_is_code(request) or secrets.compare_digest(token.encode(), self._token.encode())):
             return 401, "the token is missing, or is that of an earlier studio", remedy
         is_large = int(headers.get("content-length", 0)) > MAX_REQUEST_SIZE
         if (is_large or "transfer-encoding" in headers) and request.scope["path"] != UPLOADS:

@@ -1,8 +1,8 @@
 """Listen on loopback until Ctrl-C."""
 
-import secrets
 import signal
 import socket
+import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,25 +18,34 @@ from lakeway.server.worker import warm_up
 USUAL_PORT = 4470
 
 
-def serve(folder: Path, env: str | None, port: int | None, on_ready: Callable[[str], None]) -> None:
+def serve(
+    folder: Path,
+    env: str | None,
+    port: int | None,
+    on_ready: Callable[[str], None],
+    *,
+    opens_browser: bool,
+) -> None:
     """`on_ready` is given the address."""
     if not BUNDLE.is_dir():
         raise LakewayError("the studio has not been built", remedy="Install Lakeway with pip.")
-    studio, token = Studio(folder, env), secrets.token_urlsafe(24)
+    studio = Studio(folder, env)
     studio.project()  # A mistake in lakeway.yml is told at once.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     with _listening(port) as listener, closing(studio.workers), suppress(KeyboardInterrupt):
-        port = listener.getsockname()[1]
+        app = guarded_app(studio, listener.getsockname()[1])
         config = uvicorn.Config(
-            guarded_app(studio, token, port),
+            app,
             log_level="error",
             lifespan="off",
             ws="none",
             proxy_headers=False,
             timeout_graceful_shutdown=1,
         )
-        on_ready(f"http://127.0.0.1:{port}/?token={token}")
+        on_ready(app.address)
+        if opens_browser:
+            interrupts.start(lambda: webbrowser.open(app.address_for_one_visit()))
         interrupts.start(lambda: _get_ready(studio))
         uvicorn.Server(config).run([listener])
 

@@ -21,7 +21,8 @@ import { Pane } from "../ui/Pane";
 import { Problems } from "../ui/Problems";
 import "./author.css";
 import { Editor } from "./Editor";
-import { NewFileDialog, Tree } from "./Tree";
+import { NewFileDialog } from "./FileDialogs";
+import { Tree } from "./Tree";
 
 export function Author() {
   const [, route] = useRoute("/:kind/:name");

@@ -16,7 +16,7 @@ import { Button } from "../ui/Button";
 import { Notice, sentence } from "../ui/Problems";
 import { useShortcuts } from "../ui/useShortcuts";
 import { capital, counted } from "../ui/wording";
-import { nounOf } from "./Tree";
+import { nounOf } from "./FileDialogs";
 import type { Editing } from "./useEditing";
 import { useSuggestions } from "./useSuggestions";
 

@@ -1,7 +1,7 @@
 import { useState } from "react";
 import type { Schemas } from "../api/types";
-import { DRAGGED_TYPE } from "../canvas/Canvas";
 import { TypeIcon } from "../canvas/icons";
+import { DRAGGED_TYPE } from "../canvas/useDragging";
 import { useShortcuts } from "../ui/useShortcuts";
 
 type Form = Schemas["Form"];

@@ -1,5 +1,15 @@
 import { useReactFlow } from "@xyflow/react";
-import { Copy, Eraser, Keyboard, LifeBuoy, Network, Redo2, Trash2, Undo2 } from "lucide-react";
+import {
+  Copy,
+  Eraser,
+  Keyboard,
+  LifeBuoy,
+  Network,
+  Pencil,
+  Redo2,
+  Trash2,
+  Undo2,
+} from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useLocation } from "wouter";
 import { FITTING } from "../canvas/Canvas";
@@ -11,7 +21,7 @@ import { Dialog } from "../ui/Dialog";
 import { Menu } from "../ui/Menu";
 import { Tabs } from "../ui/Tabs";
 import { MOD, useShortcuts } from "../ui/useShortcuts";
-import { NewFileDialog, nounOf } from "./Tree";
+import { NewFileDialog, nounOf, RenameDialog } from "./FileDialogs";
 import type { Editing } from "./useEditing";
 
 const VIEWS = ["Canvas", "YAML"] as const;
@@ -40,7 +50,7 @@ export function Toolbar({ editing, view, onView, onHandlers, children }: Props) 
   const { id, kind, name, document } = editing;
   const flow = useReactFlow();
   const [, navigate] = useLocation();
-  const [dialog, setDialog] = useState<"copy" | "delete" | "keys">();
+  const [dialog, setDialog] = useState<"rename" | "copy" | "delete" | "keys">();
   const close = () => setDialog(undefined);
   const isDirty = document.text !== document.saved.text;
   const arrange = () => {
@@ -97,11 +107,13 @@ export function Toolbar({ editing, view, onView, onHandlers, children }: Props) 
         items={[
           ...(kind === "pipelines" ? [handlers] : []),
           ...(isDirty ? [discard] : []),
+          { title: "Rename", icon: Pencil, act: () => setDialog("rename") },
           { title: "Make a copy", icon: Copy, act: () => setDialog("copy") },
           { title: `Delete this ${nounOf(kind)}`, icon: Trash2, act: () => setDialog("delete") },
           { title: "Keyboard shortcuts", icon: Keyboard, act: () => setDialog("keys"), keys: "?" },
         ]}
       />
+      {dialog === "rename" && <RenameDialog id={id} onClose={close} />}
       {dialog === "copy" && <NewFileDialog kind={kind} text={document.text} onClose={close} />}
       {dialog === "delete" && (
         <Dialog

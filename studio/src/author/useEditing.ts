@@ -28,15 +28,17 @@ export function useEditing(id: DocumentId, document: Document) {
     await flushTyping();
     const created = await edit(id, ...edits);
     if (created.length) select(...created);
-    return created[0];
   };
+  /** For nodes that are put down with the mouse, and so are in sight. */
+  const put = async (own: Edit, place: (created: Path[]) => void) => {
+    await flushTyping();
+    const created = await edit(id, own);
+    place(created);
+    setSelection(created.map(idOf));
+  };
+  const main = [kind === "flows" ? "steps" : "activities"];
   const add = (type: string, { under, ...rest }: Adding = {}) =>
-    apply({
-      op: "add",
-      type,
-      under: under ?? [kind === "flows" ? "steps" : "activities"],
-      ...rest,
-    });
+    apply({ op: "add", type, under: under ?? main, ...rest });
   const ends = (source: string, output: string, input: string) =>
     kind === "flows"
       ? { source: output ? `${source}.${output}` : source, port: input }
@@ -57,6 +59,9 @@ export function useEditing(id: DocumentId, document: Document) {
     node,
     select,
     add,
+    put,
+    /** The path of the outermost graph. */
+    main,
 
     /** Behind the selected node, or into the selected lane. */
     append(type: string) {

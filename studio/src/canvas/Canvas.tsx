@@ -7,56 +7,48 @@ import {
   MiniMap,
   type NodeChangeset,
   ReactFlow,
-  useReactFlow,
 } from "@xyflow/react";
 import "@xyflow/react/base.css";
-import { type DragEvent, useEffect, useMemo, useState } from "react";
-import type { Graph, Path } from "../api/types";
+import { useMemo, useState } from "react";
+import type { Graph } from "../api/types";
 import type { Editing } from "../author/useEditing";
 import { usePreference } from "../preferences";
 import { useShortcuts } from "../ui/useShortcuts";
 import "./canvas.css";
-import {
-  type CanvasEdge,
-  type CanvasNode,
-  elementsOf,
-  idOf,
-  pathOf,
-  placeAt,
-  portOf,
-} from "./elements";
-import { CARD, type Places, type Point } from "./layout";
+import { type CanvasEdge, type CanvasNode, elementsOf, pathOf, portOf } from "./elements";
+import type { Places } from "./layout";
 import { type Marks, MarksContext, NODE_TYPES } from "./nodes";
+import { useDragging } from "./useDragging";
+import { useInSight } from "./useInSight";
 
-export const DRAGGED_TYPE = "application/x-lakeway-type";
 export const FITTING = { maxZoom: 1, padding: { x: "28px", top: "24px", bottom: "48px" } } as const;
 
 const NO_PLACES: Places = {};
 const NONE: string[] = [];
 const MANY_NODES = 25;
+const ABOVE_ALL = 100;
 
 type Props = { editing: Editing; graphs: Graph[]; marks: Marks };
 
 export function Canvas({ editing, graphs, marks }: Props) {
-  const flow = useReactFlow<CanvasNode, CanvasEdge>();
-  const [places, setPlaces] = usePreference(`places/${editing.id}`, NO_PLACES);
+  const [places] = usePreference(`places/${editing.id}`, NO_PLACES);
   const [closed, setClosed] = usePreference(`closed/${editing.id}`, NONE);
-  const [dragged, setDragged] = useState<Record<string, Point>>({});
   const [chosenEdges, setChosenEdges] = useState(NONE);
   const { selection } = editing;
   // An empty canvas is not fitted later, or it would jump under the first drop.
   const [fitsAtFirst] = useState(graphs.some((graph) => graph.nodes.length));
 
   const placed = useMemo(() => elementsOf(graphs, places, closed), [graphs, places, closed]);
+  const { dragged, landing, ...dragging } = useDragging(editing, placed.nodes);
   const nodes = useMemo(
     () =>
       placed.nodes.map((node) => {
         const [selected, position] = [selection.includes(node.id), dragged[node.id]];
-        return selected || position
-          ? { ...node, selected, position: position ?? node.position }
-          : node;
+        if (position) return { ...node, selected, position, zIndex: ABOVE_ALL };
+        if (node.id === landing) return { ...node, className: "landing" };
+        return selected ? { ...node, selected } : node;
       }),
-    [placed, selection, dragged],
+    [placed, selection, dragged, landing],
   );
   const edges = useMemo(
     () => placed.edges.map((e) => (chosenEdges.includes(e.id) ? { ...e, selected: true } : e)),
@@ -68,21 +60,10 @@ export function Canvas({ editing, graphs, marks }: Props) {
   );
   useInSight(editing.spotlight);
 
-  /** Those of one graph stay where they are, once one of them is put somewhere by hand. */
-  const remember = (parentId: string | undefined, more: Places = {}) => {
-    const own = nodes.flatMap((each) =>
-      each.type === "card" && each.parentId === parentId
-        ? [[each.data.node.name, placeAt(each.position, !!parentId)]]
-        : [],
-    );
-    setPlaces({ ...places, ...Object.fromEntries(own), ...more });
-  };
-
   const changeNodes = (changes: NodeChangeset<CanvasNode>) => {
-    const [choices, moves] = [changes.getByType("select"), changes.getByType("position")];
+    const choices = changes.getByType("select");
     if (choices.length) editing.setSelection((ids) => afterChoices(ids, choices));
-    const positions = moves.flatMap(({ id, position }) => (position ? [[id, position]] : []));
-    if (positions.length) setDragged((all) => ({ ...all, ...Object.fromEntries(positions) }));
+    dragging.follow(changes.getByType("position"));
   };
   const changeEdges = (changes: EdgeChangeset<CanvasEdge>) =>
     setChosenEdges((ids) => afterChoices(ids, changes.getByType("select")));
@@ -101,21 +82,6 @@ export function Canvas({ editing, graphs, marks }: Props) {
     if (input) editing.link(pathOf(from.nodeId), portOf(from.id), path, input);
   };
 
-  const drop = async (event: DragEvent) => {
-    const type = event.dataTransfer.getData(DRAGGED_TYPE);
-    if (!type) return;
-    const hit = nodes.find(({ id }) => id === nodeIdAt(event.target));
-    const laneId = hit?.type === "lane" ? hit.id : hit?.parentId;
-    const corner = (laneId && flow.getInternalNode(laneId)?.internals.positionAbsolute) || null;
-    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
-    const at = {
-      x: x - (corner?.x ?? 0) - CARD.width / 2,
-      y: y - (corner?.y ?? 0) - CARD.height / 2,
-    };
-    const path = await editing.add(type, { under: laneId ? pathOf(laneId) : undefined });
-    if (path) remember(laneId, { [String(path.at(-1))]: placeAt(at, !!laneId) });
-  };
-
   const remove = () =>
     editing.remove(edges.flatMap((edge) => (edge.selected && edge.data ? [edge.data] : [])));
   useShortcuts({ delete: remove, backspace: remove });
@@ -128,17 +94,10 @@ export function Canvas({ editing, graphs, marks }: Props) {
         nodeTypes={NODE_TYPES}
         onNodesChange={changeNodes}
         onEdgesChange={changeEdges}
-        onNodeDragStop={(_, { parentId }) => {
-          remember(parentId);
-          setDragged({});
-        }}
+        {...dragging.handlers}
         onConnect={connect}
         onConnectEnd={connectToCard}
         isValidConnection={({ source, target }) => source !== target}
-        onDragOver={(event) =>
-          event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()
-        }
-        onDrop={drop}
         deleteKeyCode={null}
         zoomOnDoubleClick={false}
         elevateNodesOnSelect={false}
@@ -153,28 +112,6 @@ export function Canvas({ editing, graphs, marks }: Props) {
       </ReactFlow>
     </MarksContext>
   );
-}
-
-/** Pans to a node that is new, or that the run has paused at, unless it can be seen. */
-function useInSight(path: Path | undefined) {
-  const flow = useReactFlow();
-  useEffect(() => {
-    if (!path) return;
-    const frame = setTimeout(() => {
-      const card = document.querySelector(`[data-id="${idOf(path)}"] .card-head`);
-      const [own, all] = [card, card?.closest(".react-flow")].map((e) =>
-        e?.getBoundingClientRect(),
-      );
-      if (!own || !all) return;
-      const shift = (start: number, end: number) =>
-        Math.max(start + 24, 0) || Math.min(end - 24, 0);
-      const dx = shift(all.left - own.left, all.right - own.right);
-      const dy = shift(all.top - own.top, all.bottom - own.bottom);
-      const { x, y, zoom } = flow.getViewport();
-      if (dx || dy) flow.setViewport({ x: x + dx, y: y + dy, zoom }, { duration: 150 });
-    }, 60);
-    return () => clearTimeout(frame);
-  }, [path, flow]);
 }
 
 const nodeIdAt = (target: EventTarget | null) =>

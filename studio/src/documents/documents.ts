@@ -7,6 +7,8 @@ import { prefer, preference, preferenceKeys } from "../preferences";
 import { flushTyping } from "../ui/useTyped";
 
 const MAX_UNDO = 200;
+/** Of the preferences that belong to one file. */
+const TOPICS = ["draft", "places", "closed", "breakpoints", "params", "options", "run"];
 
 export type DocumentId = `${Kind}/${string}`;
 type Saved = Schemas["Saved"];
@@ -179,8 +181,23 @@ export async function deleteFile(id: DocumentId) {
   await refresh("project");
 }
 
+/** It is saved first. */
+export async function renameFile(id: DocumentId, to: string): Promise<DocumentId> {
+  await save(id);
+  const query = { to, version: get(id).saved.version };
+  await call(api.POST(`${FILE}/rename`, { params: { path: partsOf(id), query } }));
+  const next: DocumentId = `${partsOf(id).kind}/${to}`;
+  forget(next);
+  for (const topic of TOPICS) {
+    const own = topic !== "run" && preference(`${topic}/${id}`);
+    if (own) prefer(`${topic}/${next}`, own);
+  }
+  await refresh("project");
+  forget(id);
+  return next;
+}
+
 function forget(id: DocumentId) {
   useDocuments.setState({ [id]: undefined });
-  for (const topic of ["draft", "places", "breakpoints", "params", "run"])
-    if (preference(`${topic}/${id}`)) prefer(`${topic}/${id}`, undefined);
+  for (const topic of TOPICS) if (preference(`${topic}/${id}`)) prefer(`${topic}/${id}`, undefined);
 }

@@ -21,6 +21,7 @@ from lakeway.definitions.editing.values import (
     value_at,
 )
 from lakeway.definitions.graph import Condition, Head
+from lakeway.definitions.pipeline import ACTIVITY_NAME
 
 _SUCCEEDED = "succeeded"
 _CONDITIONS = get_args(get_args(Condition)[0])
@@ -28,7 +29,7 @@ _CONDITIONS = get_args(get_args(Condition)[0])
 
 class Activities(Nodes):
     noun = "activity"
-    name_pattern = r"(?!on_failure$)[^][/\x00-\x1f]{1,200}"
+    name_pattern = f"(?!on_failure$){ACTIVITY_NAME}"
     name_remedy = "Use up to 200 characters, no [ ] or /, and not on_failure."
 
     def graphs(self) -> Iterator[KeyPath]:
@@ -75,9 +76,9 @@ class Activities(Nodes):
                 _rename_links(node, {after: str(path[-1])})
         self.link(path, after, _SUCCEEDED)
 
-    def _detach(self, paths: list[KeyPath]) -> None:
+    def _detach(self, paths: list[KeyPath], among: list[KeyPath]) -> None:
         going = set(paths)
-        for path in self.paths():
+        for path in among:
             links = _links(node := self.settings(path))
             staying = {name: own for name, own in links.items() if (*path[:-1], name) not in going}
             if staying != links:

@@ -8,11 +8,12 @@ from lakeway.core.errors import UsageError
 from lakeway.core.settings import KeyPath
 from lakeway.definitions.editing import edits as ops
 from lakeway.definitions.editing.activities import Activities
+from lakeway.definitions.editing.carrying import with_moved
 from lakeway.definitions.editing.nodes import Nodes
 from lakeway.definitions.editing.saving import with_values
-from lakeway.definitions.editing.setting import set_value, unset_value
+from lakeway.definitions.editing.setting import unset_value
 from lakeway.definitions.editing.steps import Steps
-from lakeway.definitions.editing.values import value_at
+from lakeway.definitions.editing.values import Map, value_at
 from lakeway.definitions.folder import Kind
 from lakeway.definitions.yaml_file import YamlFile
 
@@ -30,16 +31,27 @@ def edited(text: str, kind: Kind, edits: Sequence[ops.Edit]) -> Edited:
     mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
     text, name, created = text.removeprefix(mark), kind.removesuffix("s"), list[KeyPath]()
     for edit in edits:
-        old = YamlFile(text, name).data
-        if not isinstance(old, dict):
-            raise UsageError("expected keys with values", place=name, remedy="Correct the YAML.")
-        new = deepcopy(old)
-        made = _apply(edit, Activities(new) if kind == "pipelines" else Steps(new))
-        text = with_values(text, old, new, name)
+        old, nodes = _opened(text, kind)
+        if isinstance(edit, ops.Move):
+            nodes.cut_loose(edit.paths)
+            old, nodes = _opened(text := with_values(text, old, nodes.root, name), kind)
+            moves = nodes.move(edit.paths, edit.under)
+            text, made = with_moved(text, old, nodes.root, name, moves), list(moves.values())
+        else:
+            made = _apply(edit, nodes)
+            text = with_values(text, old, nodes.root, name)
         if isinstance(edit, ops.Rename):
             created = [_moved(path, edit.path, made[0]) for path in created]
-        created = [p for p in created if p[-1] in (value_at(new, p[:-1]) or ())] + made
+        created = [p for p in created if p[-1] in (value_at(nodes.root, p[:-1]) or ())] + made
     return Edited(mark + text, list(dict.fromkeys(created)))
+
+
+def _opened(text: str, kind: Kind) -> tuple[Map, Nodes]:
+    """Its values, and a copy of them to edit."""
+    old = YamlFile(text, name := kind.removesuffix("s")).data
+    if not isinstance(old, dict):
+        raise UsageError("expected keys with values", place=name, remedy="Correct the YAML.")
+    return old, (Activities if kind == "pipelines" else Steps)(deepcopy(old))
 
 
 def _apply(edit: ops.Edit, nodes: Nodes) -> list[KeyPath]:
@@ -57,7 +69,7 @@ def _apply(edit: ops.Edit, nodes: Nodes) -> list[KeyPath]:
         case ops.Unlink():
             nodes.unlink(nodes.require(edit.path), edit.source, edit.port)
         case ops.Set():
-            set_value(nodes.root, edit.path, edit.value)
+            nodes.assign(edit.path, edit.value)
         case ops.Unset():
             unset_value(nodes.root, edit.path)
     return []

@@ -50,6 +50,14 @@ class Duplicate(_Edit):
     paths: list[KeyPath]
 
 
+class Move(_Edit):
+    """Into another graph. Links to those that stay behind are lost."""
+
+    op: Literal["move"] = "move"
+    paths: list[KeyPath]
+    under: KeyPath
+
+
 class _Connection(_Edit):
     path: KeyPath
     source: str
@@ -66,5 +74,6 @@ class Unlink(_Connection):
 
 
 Edit = Annotated[
-    Set | Unset | Add | Remove | Rename | Duplicate | Link | Unlink, Field(discriminator="op")
+    Set | Unset | Add | Remove | Rename | Duplicate | Move | Link | Unlink,
+    Field(discriminator="op"),
 ]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from itertools import count
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from lakeway.core.errors import UsageError, suggest
 from lakeway.core.settings import KeyPath
@@ -50,8 +50,8 @@ class Nodes(ABC):
     def _attach(self, path: KeyPath, after: str, splice: bool) -> None: ...
 
     @abstractmethod
-    def _detach(self, paths: list[KeyPath]) -> None:
-        """Free the others of those that are about to go."""
+    def _detach(self, paths: list[KeyPath], among: list[KeyPath]) -> None:
+        """Free the nodes `among` of those that are about to go."""
 
     @abstractmethod
     def _follow(self, paths: list[KeyPath], names: Names) -> None:
@@ -79,13 +79,11 @@ class Nodes(ABC):
     def require(self, path: KeyPath) -> KeyPath:
         return self._outermost([path])[0]
 
+    def assign(self, path: KeyPath, value: Any) -> None:
+        set_value(self.root, path, value)
+
     def add(self, edit: Add) -> KeyPath:
-        under = tuple(map(str, edit.under))
-        if under and not value_at(self.root, under):
-            set_value(self.root, under, {})
-        if under not in self.graphs() or not isinstance(value_at(self.root, under), dict):
-            remedy = f"Add it to a map of them, such as {dotted(next(self.graphs()))}."
-            raise UsageError(f"{dotted(under)} cannot hold a new {self.noun}", remedy=remedy)
+        under = self._graph_at(edit.under)
         name = self._unused(self._valid(edit.name or edit.type), self._taken())
         node = self._new_node(edit.type)
         node |= {k: deepcopy(v) for k, v in (edit.settings or {}).items() if k != "type"}
@@ -96,9 +94,27 @@ class Nodes(ABC):
         return (*under, name)
 
     def remove(self, paths: Sequence[KeyPath]) -> None:
-        self._detach(going := self._outermost(paths))
+        self._detach(going := self._outermost(paths), among=self.paths())
         for path in going:
             del value_at(self.root, path[:-1])[path[-1]]
+
+    def cut_loose(self, paths: Sequence[KeyPath]) -> None:
+        """Leave them only their links to each other."""
+        going = self._outermost(paths)
+        self._detach(going, among=[each for each in self.paths() if each not in going])
+        self._detach([each for each in self.paths() if each not in going], among=going)
+
+    def move(self, paths: Sequence[KeyPath], under: KeyPath) -> dict[KeyPath, KeyPath]:
+        """Gives the new paths, by the old."""
+        going, under = self._outermost(paths), self._graph_at(under)
+        if holder := next((each for each in going if under[: len(each)] == each), None):
+            raise UsageError(f"{holder[-1]} cannot be inside itself", remedy="Put it elsewhere.")
+        graph = value_at(self.root, under)
+        for path in going:
+            if (name := str(path[-1])) in graph and path[:-1] != under:
+                raise UsageError(f"another {self.noun} is named {name}", remedy="Rename one.")
+            graph[name] = value_at(self.root, path[:-1]).pop(name)
+        return {path: (*under, path[-1]) for path in going}
 
     def rename(self, path: KeyPath, name: str) -> KeyPath:
         path = self.require(path)
@@ -126,6 +142,16 @@ class Nodes(ABC):
         for inner in dict.fromkeys(path[:-1] for path in reversed(copied) if path not in copies):
             rename_keys(value_at(self.root, inner), names)
         return copies
+
+    def _graph_at(self, path: KeyPath) -> KeyPath:
+        """It is made, if it is missing."""
+        under = tuple(map(str, path))
+        if under and not value_at(self.root, under):
+            set_value(self.root, under, {})
+        if under not in self.graphs() or not isinstance(value_at(self.root, under), dict):
+            remedy = f"Add it to a map of them, such as {dotted(next(self.graphs()))}."
+            raise UsageError(f"{dotted(under)} cannot hold a new {self.noun}", remedy=remedy)
+        return under
 
     def _outermost(self, paths: Sequence[KeyPath]) -> list[KeyPath]:
         given, known = dict.fromkeys(tuple(map(str, path)) for path in paths), set(self.paths())

@@ -51,6 +51,8 @@ def unset_value(root: Map, path: KeyPath) -> None:
     parent, key = value_at(root, path[:-1]), path[-1]
     if isinstance(parent, dict):
         parent.pop(str(key), None)
+        if not parent and path[-2:-1] == ("options",) and path[0] != "parameters":
+            unset_value(root, path[:-1])
     elif isinstance(parent, list):
         if key in range(len(parent)):
             replace_at(root, path[:-1], Shortened(parent, int(key)))

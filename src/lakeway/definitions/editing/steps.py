@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import Any
 
 from lakeway.core.errors import UsageError, suggest
 from lakeway.core.settings import KeyPath
@@ -9,6 +10,7 @@ from lakeway.core.wording import listing
 from lakeway.definitions.editing.nodes import Names, Nodes
 from lakeway.definitions.editing.readers import Reader, step_in
 from lakeway.definitions.editing.values import as_list, insert
+from lakeway.definitions.flows import STEP_NAME
 from lakeway.flows.steps import CallFlow, Step
 from lakeway.flows.steps.custom import Sql
 
@@ -17,11 +19,21 @@ _STEPS = ("steps",)
 
 class Steps(Nodes):
     noun = "step"
-    name_pattern = r"[^./\x00-\x1f]{1,100}"
+    name_pattern = STEP_NAME
     name_remedy = "Use up to 100 characters, and no . or /."
 
     def graphs(self) -> Iterator[KeyPath]:
         yield _STEPS
+
+    def assign(self, path: KeyPath, value: Any) -> None:
+        """The readers of a branch follow its new name."""
+        name = str(path[1]) if len(path) > 2 and path[:1] == _STEPS else ""
+        before = self._outputs(name)
+        super().assign(path, value)
+        after = self._outputs(name)
+        moves = {old: new for old, new in zip(before, after, strict=False) if old not in after}
+        if len(moves) == 1 and len(before) == len(after) and not set(moves.values()) & set(before):
+            self._redirect(self._steps(), moves)
 
     def link(self, path: KeyPath, source: str, port: str) -> None:
         step = Reader(str(path[-1]), self._writable(path))
@@ -79,9 +91,9 @@ class Steps(Nodes):
             readers = [each for each in self._steps() if each.name not in ahead]
             self._redirect(readers, {after: self._outputs(new.name)[0]})
 
-    def _detach(self, paths: list[KeyPath]) -> None:
+    def _detach(self, paths: list[KeyPath], among: list[KeyPath]) -> None:
         going = {str(path[-1]) for path in paths}
-        staying = [each for each in self._steps() if each.name not in going]
+        staying = [self._step(str(path[-1])) for path in among if path[-1] not in going]
         heirs = {name: heir for name in going if (heir := self._heir(name, going))}
         moves = {ref: heirs[name] for ref, name in self._references().items() if name in heirs}
         for step in staying:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from lakeway.core.errors import UsageError
 from lakeway.core.settings import KeyPath
-from lakeway.definitions.editing import Edit, edited
+from lakeway.definitions.editing import Edit
 from lakeway.definitions.folder import Kind
 from lakeway.definitions.forms import Forms, forms
 from lakeway.definitions.outline import Outline
@@ -60,6 +60,11 @@ def save(studio: Here, kind: Kind, name: str, body: Saved) -> Saved:
     return studio.project().documents(kind).save(name, body.text, body.version)
 
 
+@router.post("/documents/{kind}/{name}/rename")
+def rename(studio: Here, kind: Kind, name: str, to: str, version: str) -> None:
+    studio.project().documents(kind).rename(name, to, version)
+
+
 @router.delete("/documents/{kind}/{name}")
 def delete(studio: Here, kind: Kind, name: str, version: str) -> None:
     studio.project().documents(kind).delete(name, version)
@@ -70,7 +75,7 @@ def view(studio: Here, kind: Kind, name: str, body: Editing) -> View:
     """Of a text, after its edits. Nothing is saved."""
     text, created = body.text, []
     if body.edits:
-        result = edited(text, kind, body.edits)
+        result = studio.project().documents(kind).edited(name, text, body.edits)
         text, created = result.text, result.created
     documents = studio.project(body.drafts | {f"{kind}/{name}": text}).documents(kind)
     try:
