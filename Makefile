@@ -32,7 +32,7 @@ studio: studio/node_modules/ready
 servers: build/spark/ready
 	tests/install-servers
 
-bench: .venv-bench/ready servers
+bench: .venv-bench/ready studio servers
 	$(BENCH_BIN)/python -m compileall -q src bench
 	$(BENCH_BIN)/python bench/run.py $(ARGS)
 

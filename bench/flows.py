@@ -25,7 +25,7 @@ QUERIES = ("q1", "q3", "q5")
 SPARK = {"driver.memory": "6g", "driver.extraJavaOptions": "-XX:+UseParallelGC"}
 
 
-def run(runs: int, large: int) -> None:
+def write_project() -> None:
     start_afresh()
     shutil.copytree(Path(__file__).with_name("tpch"), WORK / "flows")
     (WORK / "pipelines").mkdir()
@@ -35,6 +35,10 @@ def run(runs: int, large: int) -> None:
         )
     for name, folder in _tables().items():
         time_once([LAKEWAY, "load", str(folder), name])
+
+
+def run(runs: int, large: int) -> None:
+    write_project()
     _previews(runs)
     # In a child, since the processes that are timed later would inherit this one's peak memory.
     subprocess.run([sys.executable, __file__, str(runs)], cwd=WORK, check=True)

@@ -8,6 +8,7 @@ import flows
 import loads
 import merges
 import pipelines
+import screens
 import warehouse
 from timing import ROOT, WORK
 
@@ -17,6 +18,7 @@ PARTS = {
     "merges": merges.run,
     "pipelines": pipelines.run,
     "flows": flows.run,
+    "studio": screens.run,
     "databricks": warehouse.run,
 }
 

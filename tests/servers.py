@@ -16,6 +16,14 @@ AZURITE_ACCOUNT = "lakeway"
 AZURITE_KEY = "bGFrZXdheS10ZXN0LWtleQ=="
 IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 
+# Chromium would call its maker.
+QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
 
 class MissingServerError(Exception):
     pass

@@ -10,13 +10,6 @@ import servers
 from playwright.sync_api import expect, sync_playwright
 from systems import unavailable
 
-# Chromium would call its maker.
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 PATIENCE_MS = 30_000
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -71,7 +64,7 @@ def browser():
     except servers.MissingServerError as error:
         unavailable(str(error))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=servers.QUIET_CHROMIUM)
 
 
 @pytest.fixture
@@ -128,12 +121,16 @@ def edge(page, name):
 def add(page, title, *, at=None, into=None):
     """From the palette: by a click, or by dragging it to a point of the canvas or into a lane."""
     item = page.locator(".palette").get_by_role("button", name=title, exact=True)
+    item.wait_for()
+    count = page.locator(".card").count()
     if at:
         item.drag_to(page.locator(".canvas"), target_position={"x": at[0], "y": at[1]})
     elif into:
         item.drag_to(into)
     else:
         item.click()
+    expect(page.locator(".card")).to_have_count(count + 1)
+    expect(page.locator(".selected > .card")).to_have_count(1)
     expect(settings(page).get_by_text(f"{title}.", exact=True)).to_be_visible()
 
 

@@ -23,7 +23,7 @@ from lakeway import UsageError
             r"it.condition.*mean name",
         ),
         ("type: join, left: rows, right: rows, on: a = b", r"it.on: .*`condition`"),
-        ("type: join, left: rows, right: rows", r"it: nothing says which rows pair"),
+        ("type: join, left: rows, right: rows", r"it.on: nothing says which rows pair"),
         ("type: sql, sql: SELECT nmae FROM rows", r"it.sql: .*nmae.*mean name"),
         ("type: sql, sql: DELETE FROM t", r"it.sql: .*one query"),
         ("type: filter, input: rows, where: 'id = = 1'", r"it.where: "),

@@ -54,7 +54,7 @@ def test_edits_change_only_their_part_of_the_file(project, visit):
     page.keyboard.press("Delete")
     expect(edge(page, "rest succeeded to second")).to_have_count(0)
     node(page, "second").click()
-    expect(settings(page).get_by_role("alert")).to_contain_text("Add rest to `after`")
+    expect(settings(page).get_by_role("alert")).to_contain_text("Add rest to after")
     button(page, "Undo").click()
 
     tab(page, "YAML").click()

@@ -1,5 +1,6 @@
 """A new user's first hour, from an empty folder and with no YAML."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -61,10 +62,9 @@ def add_the_merge(page):
 
 
 def run_for_real(page):
-    button(page, "Parameters and mode").click()
-    page.get_by_role("dialog").get_by_label("Mode").select_option("Run for real")
+    button(page, "Run…").click()
     button(page, "Run for real").click()
-    expect(page.get_by_role("status", name="Run")).to_contain_text("SucceededReal")
+    expect(page.get_by_role("status", name="Run")).to_contain_text(re.compile("Succeeded.*Real"))
 
 
 def build_the_flow(page):
@@ -79,13 +79,13 @@ def build_the_flow(page):
         link(page, source, "join")
         expect(page.locator(f'[aria-label="{source} to join"]')).to_have_count(1)
     node(page, "join").click()
-    pick(settings(page), "On 1 name", "person")
-    pick(settings(page), "On 1 value", "id")
+    pick(settings(page), "Match on 1 name", "person")
+    pick(settings(page), "Match on 1 value", "id")
     expect(results(page)).to_contain_text("Oslo")
     add(page, "Aggregate")
     fill(page, "Group by 1", "city")
-    fill(page, "Columns 1 name", "total")
-    fill(page, "Columns 1 value", "sum(amount)")
+    fill(page, "Aggregates 1 name", "total")
+    fill(page, "Aggregates 1 value", "sum(amount)")
     expect(results(page).get_by_role("cell", name="42.5")).to_be_visible()
     add(page, "Sink")
     fill(page, "Table", "mart.cities")
@@ -139,7 +139,7 @@ def test_from_an_empty_project_to_the_monitor(project, visit):
     expect(results(page).get_by_role("alert")).to_contain_text("totl")
     fill(page, "SQL", "DELETE FROM mart.cities WHERE total < 10")
     button(page, "Retry").click()
-    expect(status).to_contain_text("SucceededSandbox")
+    expect(status).to_contain_text("Succeeded Sandbox")
     assert project.rows("raw.people")[1] == (2, "Bergen", 2)
 
     button(page, "Debug").click()
@@ -151,7 +151,7 @@ def test_from_an_empty_project_to_the_monitor(project, visit):
 
     page.get_by_role("link", name="Monitor").click()
     runs = page.get_by_role("table", name="Runs").locator("tbody tr")
-    expect(runs).to_contain_text(["SucceededReal", "Cancelled", "SucceededSandbox", "Succeeded"])
+    expect(runs).to_contain_text(["Succeeded", "Cancelled", "Succeeded", "Succeeded"])
     runs.nth(2).get_by_role("link").click()
     timeline = page.get_by_role("table", name="Timeline").locator("tbody tr")
     expect(timeline).to_have_count(4)

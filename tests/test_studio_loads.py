@@ -216,7 +216,7 @@ def test_a_load_is_built_with_the_mouse(project, visit):
     page = visit("/pipelines/p")
     add(page, "Bulk load", at=(200, 200))
     expect(page.get_by_role("dialog")).to_have_count(0)
-    form, rows = settings(page), settings(page).get_by_role("region", name="Sample")
+    form, rows = settings(page), page.get_by_role("region", name="Sample")
     expect(rows).to_contain_text("Choose the files")
 
     button(form, "Browse").click()

@@ -99,7 +99,7 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
                 )}
               </div>
             )}
-            <Pane name="Results" side="bottom" size={270}>
+            <Pane name="Results" side="bottom" size="38vh">
               {isFlow ? (
                 <StepPanel editing={editing} preview={preview} problems={problems} />
               ) : (
@@ -107,7 +107,7 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
               )}
             </Pane>
           </div>
-          <Pane name="Settings" side="right" size={348}>
+          <Pane name="Settings" side="right" size="clamp(348px, 23vw, 460px)">
             <Inspector editing={editing} debugging={debugging} problems={problems} />
           </Pane>
         </div>

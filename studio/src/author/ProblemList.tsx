@@ -2,7 +2,7 @@ import { CircleCheck, TriangleAlert } from "lucide-react";
 import type { Problem } from "../api/types";
 import { startsWith } from "../forms/schema";
 import { Empty } from "../ui/Empty";
-import { sentence } from "../ui/Problems";
+import { marked, sentence } from "../ui/Problems";
 import { Badge } from "../ui/Status";
 import type { Editing } from "./useEditing";
 
@@ -30,7 +30,7 @@ export function ProblemList({ editing, problems }: { editing: Editing; problems:
           >
             <TriangleAlert />
             <span className="spacer">
-              <strong>{keys.join(" › ")}</strong> {sentence(problem)}
+              <strong>{keys.join(" › ")}</strong> {marked(sentence(problem))}
             </span>
             <code className="muted">{problem.place}</code>
           </button>

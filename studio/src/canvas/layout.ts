@@ -14,7 +14,7 @@ export const CARD = { width: 196, height: 60 };
 export const PORT_SPACING = 20;
 /** From a lane's corner to that of its graph. */
 export const INSET = { x: 20, y: 30 };
-const GAP = { x: 56, y: 28 };
+const GAP = { x: 44, y: 28 };
 const LANE_GAP = 8;
 
 export function placeGraph(graph: Graph, places: Places, closed: string[]): PlacedGraph {
@@ -59,8 +59,10 @@ function rank(boxes: { name: string; width: number; height: number }[], links: G
   const ids = new Map(boxes.map(({ name }, at) => [name, `n${at}`]));
   const idOf = (name: string) => ids.get(name) as string;
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: GAP.y, ranksep });
-  for (const { name, width } of boxes) graph.setNode(idOf(name), { ...CARD, width });
-  for (const { source, target } of links) graph.setEdge(idOf(source), idOf(target), {});
+  // Reversed, they stand in the order of the file.
+  for (const { name, width } of boxes.toReversed()) graph.setNode(idOf(name), { ...CARD, width });
+  for (const { source, target } of links.toReversed())
+    graph.setEdge(idOf(source), idOf(target), {});
   const constraints = uncrossed(links).map(([a, b]) => ({ left: idOf(a), right: idOf(b) }));
   dagre.layout(graph, { constraints });
 

@@ -137,11 +137,11 @@ function useMeasuredAgain(id: string, shape: string) {
 }
 
 /** The setting that says most about it. */
-function gistOf({ settings }: GraphNode): string | undefined {
+function gistOf({ name, settings }: GraphNode): string | undefined {
   const table = asMap(settings.to).table;
   const keys = ["description", "table", "flow", "pipeline", "where", "function"];
   const texts = [table && `→ ${table}`, ...keys.map((key) => settings[key])];
-  return texts.find((each) => typeof each === "string");
+  return texts.find((each) => typeof each === "string" && each !== name) as string | undefined;
 }
 
 export const NODE_TYPES = { card: memo(Card), lane: memo(Lane) };

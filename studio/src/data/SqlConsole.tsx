@@ -59,7 +59,7 @@ export function SqlConsole() {
         onChange={setText}
         onRun={run}
       />
-      <Pane name="Result" side="bottom" size={420}>
+      <Pane name="Result" side="bottom" size="58vh">
         <Result />
       </Pane>
     </>

@@ -102,6 +102,14 @@ export function DebugControls({ debugging }: { debugging: Debugging }) {
     <>
       <Button icon={SlidersHorizontal} label="Parameters and mode" onClick={() => setAsking({})} />
       <Button
+        icon={Play}
+        title="On the real tables"
+        disabled={!editing.nodes.length}
+        onClick={() => setAsking({ mode: "real" })}
+      >
+        Run…
+      </Button>
+      <Button
         icon={ArrowRightToLine}
         title="Run only the selected activity and what it depends on"
         disabled={!node}
@@ -130,7 +138,7 @@ type StartProps = { debugging: Debugging; starting: Starting; onClose: () => voi
 /** The mode is never remembered, so that Debug always means a sandbox. */
 function StartDialog({ debugging, starting, onClose }: StartProps) {
   const { id, name } = debugging.editing;
-  const [mode, setMode] = useState<keyof typeof MODES>("debug");
+  const [mode, setMode] = useState(starting.mode ?? "debug");
   const [options, setOptions] = usePreference<DebugOptions>(`options/${id}`, {});
   return (
     <Dialog

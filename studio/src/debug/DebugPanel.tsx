@@ -1,8 +1,9 @@
 import { Bug, X } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { isActive } from "../api/queries";
 import { ProblemCount, ProblemList, worthTelling } from "../author/ProblemList";
 import type { Editing } from "../author/useEditing";
+import { NodeSample, useReadsFiles } from "../transfer/NodeSample";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Problems } from "../ui/Problems";
@@ -14,11 +15,14 @@ import { Output } from "./Output";
 import { nodeNameOf } from "./progress";
 import type { Debugging } from "./useDebugging";
 
-const TABS = ["Output", "Changes", "Console", "Problems"] as const;
+const TABS = ["Output", "Changes", "Console", "Problems", "Sample"] as const;
 
 export function DebugPanel({ editing, debugging }: { editing: Editing; debugging: Debugging }) {
   const { run, pause, refusal } = debugging;
-  const [tab, setTab] = useState<(typeof TABS)[number]>("Output");
+  const [chosen, setTab] = useState<(typeof TABS)[number]>();
+  const tabs = useReadsFiles(editing.node) ? TABS : TABS.slice(0, -1);
+  const tab = tabs.find((each) => each === (chosen ?? (run ? "Output" : "Sample"))) ?? "Output";
+  useEffect(() => setTab((own) => (own === "Sample" ? undefined : own)), [run?.id]);
   const problems = worthTelling(editing, editing.document.problems);
   const show = (activity: string) => {
     const node = editing.nodes.find(({ name }) => name === nodeNameOf(activity));
@@ -26,6 +30,8 @@ export function DebugPanel({ editing, debugging }: { editing: Editing; debugging
   };
   const content = () => {
     if (tab === "Problems") return <ProblemList editing={editing} problems={problems} />;
+    if (tab === "Sample" && editing.node)
+      return <NodeSample editing={editing} node={editing.node} />;
     if (!run)
       return (
         <Empty icon={Bug} title="No debug run yet">
@@ -41,7 +47,7 @@ export function DebugPanel({ editing, debugging }: { editing: Editing; debugging
     <>
       <div className="bar compact">
         <Tabs
-          tabs={TABS}
+          tabs={tabs}
           chosen={tab}
           onChoose={setTab}
           notes={{ Problems: <ProblemCount problems={problems} /> }}

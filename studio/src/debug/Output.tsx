@@ -10,7 +10,7 @@ import { StatusIcon } from "../ui/Status";
 import { Tabs } from "../ui/Tabs";
 import { duration, number } from "../ui/wording";
 import "./debug.css";
-import { nodeNameOf, pauseOf } from "./progress";
+import { culpritAmong, nodeNameOf, pauseOf } from "./progress";
 
 const MAX_LISTED = 500;
 const PARTS = ["Input", "Output", "SQL", "Log"] as const;
@@ -27,7 +27,7 @@ export function Output({ run, node, onChoose }: Props) {
   const chosen =
     among.find((each) => each.name === clicked?.name && clicked.during === pause?.name) ??
     among.find((each) => each === pause) ??
-    among.findLast((each) => each.error) ??
+    culpritAmong(among, run) ??
     among[0];
   if (!chosen)
     return run.error ? (

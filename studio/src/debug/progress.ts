@@ -1,6 +1,6 @@
 import type { Activity, Run, Status } from "../api/types";
 import type { Progress } from "../canvas/nodes";
-import { capital, counted, duration } from "../ui/wording";
+import { brief, capital, counted, duration } from "../ui/wording";
 
 const BY_URGENCY: Status[] = ["paused", "running", "failed", "cancelled", "succeeded", "skipped"];
 
@@ -24,7 +24,8 @@ function together(all: Activity[]): Progress {
   const rows = all.flatMap((each) => each.rows ?? []);
   const parts = [
     all.length > 1 && `${all.length}×`,
-    rows.length > 0 && counted(sum(rows), "row"),
+    rows.length > 0 &&
+      (sum(rows) < 10_000 ? counted(sum(rows), "row") : `${brief(sum(rows))} rows`),
     duration(sum(all.map((each) => each.seconds))),
   ];
   return { status, note: parts.filter(Boolean).join(" · ") };
@@ -34,3 +35,9 @@ export const pauseOf = (run?: Run) =>
   run?.status === "paused"
     ? run.activities.findLast((each) => each.status === "paused")
     : undefined;
+
+/** The one that the run's error names, and not one that failed because of it. */
+export const culpritAmong = (activities: Activity[], run: Run) =>
+  activities.findLast(
+    (each) => each.error && run.error?.includes(each.error) && run.error.includes(each.name),
+  ) ?? activities.findLast((each) => each.error);

@@ -11,7 +11,7 @@ import { ComboBox } from "../ui/ComboBox";
 import { Dialog } from "../ui/Dialog";
 import { MenuItems } from "../ui/Menu";
 import { Popup, useAnchor } from "../ui/Popup";
-import { counted, number } from "../ui/wording";
+import { brief, counted, number } from "../ui/wording";
 
 type Statistics = Schemas["Statistics"];
 type Props = {
@@ -72,7 +72,7 @@ export function ColumnHead({ editing, step, column, statistics }: Props) {
       >
         <ColumnName column={column} />
         <ChevronDown />
-        {statistics && <Shape statistics={statistics} />}
+        {statistics && <Shape statistics={statistics} type={column.type} />}
       </button>
       {anchor && (
         <Popup anchor={anchor} onClose={close} className="large column-popup">
@@ -87,17 +87,18 @@ export function ColumnHead({ editing, step, column, statistics }: Props) {
   );
 }
 
-function Shape({
-  statistics: { histogram, frequent, nulls, distinct },
-}: {
-  statistics: Statistics;
-}) {
-  const bars = histogram?.length
-    ? histogram.map(({ start, end, count }) => ({
-        count,
-        title: `${figure(start)} to ${figure(end)}`,
-      }))
-    : (frequent ?? []).map(({ value, count }) => ({ count, title: value }));
+/** A text's most frequent values say more than its lengths. */
+function Shape({ statistics, type }: { statistics: Statistics; type: string }) {
+  const { histogram, frequent, nulls, distinct } = statistics;
+  const bound = (value: number) =>
+    /^(DATE|TIMESTAMP)/.test(type) ? moment(value, type === "DATE" ? 10 : 16) : figure(value);
+  const bars =
+    histogram?.length && type !== "STRING"
+      ? histogram.map(({ start, end, count }) => ({
+          count,
+          title: `${bound(start)} to ${bound(end)}`,
+        }))
+      : (frequent ?? []).map(({ value, count }) => ({ count, title: value }));
   const most = Math.max(...bars.map((bar) => bar.count));
   return (
     <>
@@ -187,4 +188,5 @@ const figure = (value: number) =>
     ? number(value)
     : value.toLocaleString("en-US", { maximumSignificantDigits: 4 });
 
-const brief = (count: number) => count.toLocaleString("en-US", { notation: "compact" });
+const moment = (seconds: number, length: number) =>
+  new Date(seconds * 1000).toISOString().slice(0, length).replace("T", " ");

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChartColumn, MousePointerClick, PencilLine, RefreshCw } from "lucide-react";
+import { ChartColumn, Equal, MousePointerClick, PencilLine, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../api/client";
 import { refresh, useProject } from "../api/queries";
@@ -134,6 +134,7 @@ function Rows({ editing, preview: { step, query }, isProfiled }: Props & { isPro
   if (!query.data) return <Loading />;
   const { grid, changes } = query.data;
   const label = `Rows of ${step}`;
+  if (changes && !rowCount(grid)) return <Empty icon={Equal} title="A run would change no row" />;
   if (changes)
     return (
       <DataGrid

@@ -96,7 +96,7 @@ function Entry({ schema, path, value: map, label, name }: FieldProps & { name?: 
           {isGroup(own, value) ? (
             key && <Fields {...inner} />
           ) : (
-            <Control {...inner} label={`${label} value`} />
+            <Control {...inner} label={`${label} value`} placeholder={own.title} />
           )}
         </div>
       </FormContext>

@@ -70,11 +70,11 @@ function Select({ schema, path, value, label }: FieldProps) {
   );
 }
 
-function Text({ schema, path, value, label }: FieldProps) {
+function Text({ schema, path, value, label, placeholder: hint }: FieldProps) {
   const form = useForm();
   const editor = schema["x-editor"] ?? "";
   const typed = useTyped(String(value ?? ""), (text) => form.change(path, text || undefined));
-  const placeholder = schema.default ? String(schema.default) : undefined;
+  const placeholder = schema.default ? String(schema.default) : hint;
   const choices = form.choices?.(editor, path);
   if (choices || editor === "secret" || !form.names)
     return (
@@ -106,7 +106,7 @@ function Text({ schema, path, value, label }: FieldProps) {
   );
 }
 
-function AnyValue({ schema, path, value, label }: FieldProps) {
+function AnyValue({ schema, path, value, label, placeholder }: FieldProps) {
   const form = useForm();
   const typed = useTyped(
     textOfValue(value),
@@ -119,7 +119,7 @@ function AnyValue({ schema, path, value, label }: FieldProps) {
       language={schema["x-editor"] === "template" ? "template" : "text"}
       value={typed.text}
       names={form.names}
-      placeholder={textOfValue(schema.default)}
+      placeholder={textOfValue(schema.default) || placeholder}
       onChange={typed.type}
       onBlur={typed.flush}
     />

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { Path, Problem } from "../api/types";
-import { sentence } from "../ui/Problems";
+import { marked, sentence } from "../ui/Problems";
 import { Control, isGroup } from "./Control";
 import { type FieldProps, useForm } from "./context";
 import "./forms.css";
@@ -101,7 +101,7 @@ export function Labelled({ label, help, mistakes = [], children }: LabelledProps
       {label && <div className="field-label">{label}</div>}
       {children}
       <Mistakes texts={mistakes} />
-      {help && <p className="field-help">{help}</p>}
+      {help && <p className="field-help">{marked(help)}</p>}
     </div>
   );
 }
@@ -109,7 +109,7 @@ export function Labelled({ label, help, mistakes = [], children }: LabelledProps
 function Mistakes({ texts }: { texts: string[] }) {
   return texts.map((text) => (
     <p key={text} className="field-mistake" role="alert">
-      {text.replace("This key is required", "This is required")}
+      {marked(text.replace("This key is required", "This is required"))}
     </p>
   ));
 }

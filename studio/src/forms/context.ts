@@ -4,7 +4,13 @@ import type { Names } from "../code/completion";
 import type { Choice } from "../ui/ComboBox";
 import type { Schema } from "./schema";
 
-export type FieldProps = { schema: Schema; path: Path; value: unknown; label: string };
+export type FieldProps = {
+  schema: Schema;
+  path: Path;
+  value: unknown;
+  label: string;
+  placeholder?: string;
+};
 
 /** What the fields of one form share. */
 export type Form = {

@@ -6,7 +6,7 @@ import type { Run } from "../api/types";
 import { Changes } from "../debug/Changes";
 import { Console } from "../debug/Console";
 import { Details } from "../debug/Output";
-import { pauseOf } from "../debug/progress";
+import { culpritAmong, pauseOf } from "../debug/progress";
 import { textOfValue } from "../forms/schema";
 import { Empty, Loading } from "../ui/Empty";
 import { Pane } from "../ui/Pane";
@@ -99,10 +99,7 @@ function Activities({ run }: { run: Run }) {
   const [clicked, setClicked] = useState<string>();
   const all = run.activities;
   const chosen =
-    all.find((each) => each.name === clicked) ??
-    pauseOf(run) ??
-    all.findLast((each) => each.error) ??
-    all[0];
+    all.find((each) => each.name === clicked) ?? pauseOf(run) ?? culpritAmong(all, run) ?? all[0];
   if (!chosen && !isActive(run.status)) return <Empty icon={ListX} title="No activity ran" />;
   if (!chosen)
     return (
@@ -113,7 +110,7 @@ function Activities({ run }: { run: Run }) {
   return (
     <div className="fill">
       <Timeline run={run} chosen={chosen.name} onChoose={setClicked} />
-      <Pane name="Activity" side="bottom" size={260}>
+      <Pane name="Activity" side="bottom" size="36vh">
         <div className="row activity-head">
           <StatusIcon status={chosen.status} />
           <h2 className="cut">{chosen.name}</h2>

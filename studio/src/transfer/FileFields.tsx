@@ -5,11 +5,9 @@ import { ListControl } from "../forms/Collections";
 import { Control } from "../forms/Control";
 import { type FieldProps, FormContext, useForm } from "../forms/context";
 import { Button } from "../ui/Button";
-import { Dialog } from "../ui/Dialog";
 import { FileBrowser } from "./FileBrowser";
 import { FormatFields } from "./FormatFields";
 import type { Sample } from "./lookups";
-import { SampleView } from "./SampleView";
 import { type Group, OwnField, textOf } from "./Section";
 
 type Props = Group & {
@@ -19,26 +17,14 @@ type Props = Group & {
   sample: Sample;
 };
 
-/** Which files, how they are read, and what that gives. */
+/** Which files, and how they are read. */
 export function FileFields({ name, help, sample, ...group }: Props) {
-  const [isLarge, setLarge] = useState(false);
   return (
     <>
       <OwnField {...group} name={name} help={help}>
         {(field) => <Paths {...field} connection={textOf(group.value.connection)} />}
       </OwnField>
       <FormatFields {...group} sample={sample} />
-      <SampleView sample={sample} onEnlarge={() => setLarge(true)} />
-      {isLarge && (
-        <Dialog title="Sample" width={1100} onClose={() => setLarge(false)}>
-          <div className="workbench">
-            <div className="stack">
-              <FormatFields {...group} sample={sample} />
-            </div>
-            <SampleView sample={sample} />
-          </div>
-        </Dialog>
-      )}
     </>
   );
 }

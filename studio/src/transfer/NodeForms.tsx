@@ -2,18 +2,17 @@
 import type { ComponentType, ReactNode } from "react";
 import type { Edit } from "../api/types";
 import { allNodes, idOf } from "../canvas/elements";
-import { rememberedParams } from "../debug/Parameters";
 import { edit, useDocuments } from "../documents/documents";
 import { FormContext, useForm } from "../forms/context";
 import { Property } from "../forms/Fields";
 import { asMap, startsWith } from "../forms/schema";
-import { usePreference } from "../preferences";
 import type { Choice } from "../ui/ComboBox";
 import { Loading } from "../ui/Empty";
 import { Problems } from "../ui/Problems";
+import { AskingAbout } from "./AskingAbout";
 import { DestinationFields } from "./DestinationFields";
 import { FileFields } from "./FileFields";
-import { AskingContext, columnChoices, useSample, useSourceColumns } from "./lookups";
+import { columnChoices, useSample, useSourceColumns } from "./lookups";
 import type { SpecialProps } from "./registry";
 import { type Group, Others, OwnMistakes, Section } from "./Section";
 import { SourceFields } from "./SourceFields";
@@ -134,20 +133,11 @@ function nodeForm(owner: Owner, Form: ComponentType<Props>) {
     );
   }
 
-  return function NodeForm(props: SpecialProps) {
-    const { id, name, document } = props.editing;
-    usePreference(`params/${id}`, null); // A change to them asks again.
-    const asking = {
-      parameters: asMap(document.outline?.settings.parameters),
-      params: rememberedParams(id),
-      activity: `${name}.${props.node.name}`,
-    };
-    return (
-      <AskingContext value={asking}>
-        <Narrowed {...props} />
-      </AskingContext>
-    );
-  };
+  return (props: SpecialProps) => (
+    <AskingAbout {...props}>
+      <Narrowed {...props} />
+    </AskingAbout>
+  );
 }
 
 export const LoadForm = nodeForm("load", Load);

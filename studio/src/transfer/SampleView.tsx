@@ -1,4 +1,4 @@
-import { LoaderCircle, Maximize2, RefreshCw } from "lucide-react";
+import { LoaderCircle, RefreshCw } from "lucide-react";
 import { Failure } from "../api/client";
 import { DataGrid, rowCount } from "../grid/DataGrid";
 import { Button } from "../ui/Button";
@@ -7,7 +7,7 @@ import { Problems } from "../ui/Problems";
 import { counted } from "../ui/wording";
 import type { Sample } from "./lookups";
 
-export function SampleView({ sample, onEnlarge }: { sample: Sample; onEnlarge?: () => void }) {
+export function SampleView({ sample }: { sample: Sample }) {
   const { data, error, isFetching } = sample;
   const grid = data?.grid;
   const failed = error ?? (data?.problems.length ? new Failure(data.problems) : null);
@@ -15,9 +15,9 @@ export function SampleView({ sample, onEnlarge }: { sample: Sample; onEnlarge?: 
   return (
     <section className="sample" aria-label="Sample" aria-busy={isFetching}>
       <div className="row">
-        <span className="field-label">Sample</span>
         <span className="field-help spacer cut">
-          {grid && `${grid.is_cut ? "First " : ""}${counted(rowCount(grid), "row")} of ${files}`}
+          {grid &&
+            `${grid.is_cut ? "The first" : "All"} ${counted(rowCount(grid), "row")} of ${files}, as they are read`}
         </span>
         <Button
           icon={isFetching ? LoaderCircle : RefreshCw}
@@ -25,7 +25,6 @@ export function SampleView({ sample, onEnlarge }: { sample: Sample; onEnlarge?: 
           isBusy={isFetching}
           onClick={() => void sample.refetch()}
         />
-        {onEnlarge && <Button icon={Maximize2} label="Enlarge the sample" onClick={onEnlarge} />}
       </div>
       <div className="sample-frame">
         {grid?.columns.length ? (

@@ -45,7 +45,7 @@ export function ComboBox({ value, choices, onChange, onBlur, onKeyDown, ...rest 
   return (
     <>
       <input
-        className="input"
+        className={choices.length ? "input has-list" : "input"}
         role="combobox"
         aria-expanded={shown.length > 0}
         autoComplete="off"

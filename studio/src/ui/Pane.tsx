@@ -3,11 +3,16 @@ import { usePreference } from "../preferences";
 
 const MIN_SIZE = 120;
 
-type Props = { name: string; side: "left" | "right" | "bottom"; size: number; children: ReactNode };
+type Props = {
+  name: string;
+  side: "left" | "right" | "bottom";
+  size: number | string;
+  children: ReactNode;
+};
 
 /** At one side of its parent. Its inner edge can be dragged, and its size is remembered. */
 export function Pane({ name, side, size: usual, children }: Props) {
-  const [kept, keep] = usePreference(`pane/${name}`, usual);
+  const [kept, keep] = usePreference<number | string>(`pane/${name}`, usual);
   const [dragged, setDragged] = useState<number | null>(null);
   const drag = ({ currentTarget: grip, pointerId, clientX, clientY }: PointerEvent) => {
     if (!grip.hasPointerCapture(pointerId)) return;

@@ -14,16 +14,26 @@ export function Notice({ tone, isBanner, children }: NoticeProps) {
   return (
     <div className={`notice ${isBanner ? "banner" : ""}`} data-tone={tone} role={role}>
       <Icon />
-      <div className="spacer">{children}</div>
+      <div className="spacer">
+        {typeof children === "string" ? marked(begun(children)) : children}
+      </div>
     </div>
   );
 }
 
-export function sentence({ cause, remedy }: Problem): string {
-  // Any other first word may be a name, whose case matters.
-  const text = cause.replace(/^(the[rs]?e?|this|not?|an?|expected|give|unknown) /, capital);
-  return `${text.replace(/\.$/, "")}. ${remedy}`.trim();
-}
+/** With what stands in backticks as code. */
+export const marked = (text: string) =>
+  text.split(/`([^`\n]+)`/).map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part));
+
+/** Any other first word may be a name, whose case matters. */
+const begun = (text: string) =>
+  text.replace(
+    /^(the[rs]?e?|this|not?|nothing|an?|another|expected|give|unknown|cannot|only) /,
+    capital,
+  );
+
+export const sentence = ({ cause, remedy }: Problem) =>
+  `${begun(cause).replace(/\.$/, "")}. ${remedy}`.trim();
 
 /** All that went wrong with a request, or nothing. */
 export function Problems({ error, isBanner }: { error: unknown; isBanner?: boolean }) {
@@ -33,7 +43,7 @@ export function Problems({ error, isBanner }: { error: unknown; isBanner?: boole
       {problemsOf(error).map((problem, at) => (
         <p key={at}>
           {problem.place && <span className="muted">{placeOf(problem)}: </span>}
-          {sentence(problem)}
+          {marked(sentence(problem))}
         </p>
       ))}
     </Notice>

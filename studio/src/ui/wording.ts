@@ -2,6 +2,8 @@ export const capital = (text: string) => text.charAt(0).toUpperCase() + text.sli
 
 export const number = (value: number) => value.toLocaleString("en-US");
 
+export const brief = (count: number) => count.toLocaleString("en-US", { notation: "compact" });
+
 export const counted = (count: number, noun: string) =>
   `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 

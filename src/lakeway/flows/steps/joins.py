@@ -90,7 +90,9 @@ class Pairing(Step):
         if is_cross and (self.on or self.condition):
             raise mistake("a cross join pairs all rows", "Use how: inner.", at=["how"])
         if not (is_cross or self.on or self.condition):
-            raise mistake("nothing says which rows pair", "Add `on` or `condition`.")
+            raise mistake(
+                "nothing says which rows pair", "Give the columns, or a `condition`.", at=["on"]
+            )
         return self
 
     def sides(self, inputs: Inputs) -> tuple[Side, Side]:

@@ -157,8 +157,9 @@ class Source(Incremental, ApiSourceSettings, FileSettings):
         for key in self.given(*sorted(self.model_fields_set - {*shared, *_KEYS[kind]})):
             remedy = f"A source of this kind ({kind}) takes {listing(_KEYS[kind], 20)}."
             yield SettingError(("from", key), "not a setting here", remedy)
-        if "table" in _KEYS[kind] and len(self.given("table", "query", "tables")) != 1:
-            yield SettingError(("from",), "give one of table, query and tables")
+        if "table" in _KEYS[kind] and len(ways := self.given("table", "query", "tables")) != 1:
+            cause = "give one of table, query and tables" if ways else "nothing says what to read"
+            yield SettingError(("from",), cause, "" if ways else "Give a `table` or a `query`.")
 
 
 class CopySettings(RowSettings):
