@@ -248,6 +248,15 @@ def test_a_steps_rows_show_and_quick_actions_add_steps(project, visit):
     assert len(project.rows("u")) == 300
 
 
+def test_statistics_are_of_the_first_rows_until_all_are_asked_for(project, visit):
+    project.flow("rows: {type: source, query: 'SELECT int(NULL) AS n FROM range(60000)'}")
+    page = visit("/flows/f")
+    node(page, "rows").click()
+    expect(button(page, "Column n")).to_contain_text("50,000 nulls")
+    button(page, "Of 50K rows").click()
+    expect(button(page, "Column n")).to_contain_text("60,000 nulls")
+
+
 def test_a_large_grid_draws_only_what_is_in_sight(project, visit):
     columns = ", ".join(f"id * 1000 + {at} AS c{at}" for at in range(200))
     project.flow(f'rows: {{type: source, query: "SELECT {columns} FROM range(20000) ORDER BY 1"}}')

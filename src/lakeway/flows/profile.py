@@ -34,14 +34,18 @@ _PROFILE = pa.schema(
 _COLUMNS_A_QUERY = 50
 
 
-def profile(compiler: Compiler, step: str, cache: Cache) -> pa.Table:
+def profile(compiler: Compiler, step: str, cache: Cache, count: int | None) -> pa.Table:
+    """With a `count`, of only so many rows."""
     part, build = compiler.part(step), compiler.build
     cache.require_checks_met(part)
     given, rows = cache.given(part), list[dict[str, Any]]()
     with build.blaming(part):
         # Each column reads it anew.
         is_local = not isinstance(build.sources.site.target, Remote)
-        if is_local and part.reads and part not in given and not part.intervals():
+        if count is not None:
+            given = {part: f"{part.select(given)}\nLIMIT {count}"}
+        is_costly = count is not None or (part.reads and part not in given)
+        if is_local and is_costly and not part.intervals():
             given = {
                 part: f"SELECT * FROM {sinks.hold(build.sources, part, part.select(given)).sql}"
             }

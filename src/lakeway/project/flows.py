@@ -29,14 +29,14 @@ class FlowDesk:
     session: str | None = None
 
     def preview(self, step: str, rows: int) -> pa.Table:
-        if not (isinstance(rows, int) and 0 <= rows < 2**31 - 1):
-            raise UsageError("--rows must be a whole number, from 0 to two billion")
+        _require_count(rows)
         with self._opened(step, needs_rows=True) as (compiler, cache):
             return preview.preview(compiler, step, rows, cache)
 
-    def profile(self, step: str) -> pa.Table:
+    def profile(self, step: str, rows: int | None) -> pa.Table:
+        _require_count(rows or 0)
         with self._opened(step, needs_rows=True) as (compiler, cache):
-            return profile.profile(compiler, step, cache)
+            return profile.profile(compiler, step, cache, rows)
 
     def explain(self, step: str | None) -> str:
         with self._opened(step, needs_rows=False) as (compiler, _):
@@ -90,3 +90,8 @@ class FlowDesk:
             needs_rows=needs_rows,
         ) as compiler:
             yield compiler, Cache(compiler.build, session.cache if session else None)
+
+
+def _require_count(rows: object) -> None:
+    if not (isinstance(rows, int) and 0 <= rows < 2**31 - 1):
+        raise UsageError("--rows must be a whole number, from 0 to two billion")

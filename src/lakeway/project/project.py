@@ -254,10 +254,18 @@ class Project:
 
     @system_errors()
     def profile(
-        self, flow: str, step: str, params: Params = None, *, session: str | None = None
+        self,
+        flow: str,
+        step: str,
+        params: Params = None,
+        *,
+        rows: int | None = None,
+        session: str | None = None,
     ) -> pa.Table:
-        """A row of statistics for each column of a step."""
-        return interrupts.interruptible(lambda: self._desk(flow, params, session).profile(step))
+        """A row of statistics for each column of a step, over all its rows or the first `rows`."""
+        return interrupts.interruptible(
+            lambda: self._desk(flow, params, session).profile(step, rows)
+        )
 
     @system_errors()
     def explain(self, flow: str, step: str | None = None, params: Params = None) -> str:

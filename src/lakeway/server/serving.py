@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -16,6 +17,7 @@ from lakeway.server.shared import Studio
 from lakeway.server.worker import warm_up
 
 USUAL_PORT = 4470
+_HEAD_START_SECONDS = 0.5  # for the page, whose first requests would wait for the cores
 
 
 def serve(
@@ -51,6 +53,7 @@ def serve(
 
 
 def _get_ready(studio: Studio) -> None:
+    time.sleep(_HEAD_START_SECONDS)
     warm_up()
     studio.workers.prepare()
 

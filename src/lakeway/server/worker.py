@@ -76,11 +76,11 @@ def serve(pipe: Connection) -> None:
 
 
 def warm_up() -> None:
-    import lakeway.definitions.flows
+    import lakeway.project.flows
     import lakeway.runtime.runs  # noqa: F401
     from lakeway.targets.local.engine import engine
 
-    engine()
+    engine().query("SELECT 1").read_all()
 
 
 def _answer(steering: Steering, verb: str, arguments: Any) -> tuple[Any, list[Problem]]:

@@ -108,7 +108,12 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
             </Pane>
           </div>
           <Pane name="Settings" side="right" size="clamp(348px, 23vw, 460px)">
-            <Inspector editing={editing} debugging={debugging} problems={problems} />
+            <Inspector
+              editing={editing}
+              debugging={debugging}
+              problems={problems}
+              isBusy={preview.query.isLoading}
+            />
           </Pane>
         </div>
       </main>

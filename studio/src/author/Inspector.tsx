@@ -24,9 +24,9 @@ const DESCRIPTION: Schema = { type: "string", title: "Description" };
 
 type Props = { editing: Editing; debugging: Debugging; problems: Problem[] };
 
-export function Inspector({ editing, debugging, problems }: Props) {
+export function Inspector({ editing, debugging, problems, isBusy }: Props & { isBusy: boolean }) {
   const { node, chosen, document, kind } = editing;
-  const suggestions = useSuggestions(editing);
+  const suggestions = useSuggestions(editing, !isBusy); // A preview comes first.
   const actions = (
     <>
       <Button icon={Copy} label="Duplicate" onClick={editing.duplicate} />

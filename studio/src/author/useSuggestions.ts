@@ -22,7 +22,10 @@ export const SQL_TYPES = [
 const asChoices = (values: string[]): Choice[] => values.map((value) => ({ value }));
 
 /** What the selected node's fields offer, and what its editors complete. */
-export function useSuggestions(editing: Editing): Pick<Form, "names" | "choices"> {
+export function useSuggestions(
+  editing: Editing,
+  enabled: boolean,
+): Pick<Form, "names" | "choices"> {
   const { id, kind, name, node, nodes, document } = editing;
   const project = useProject().data;
   const { data: readable } = useQuery({
@@ -36,11 +39,16 @@ export function useSuggestions(editing: Editing): Pick<Form, "names" | "choices"
       ),
     placeholderData: keepPreviousData,
     gcTime: 0,
+    staleTime: 5000,
+    enabled,
   });
   const links = kind === "flows" ? (document.outline?.graphs[0]?.links ?? []) : [];
   const inputs = links.filter((link) => link.target === node?.name);
   const found = useQueries({
-    queries: inputs.map((link) => columnsQuery(editing, reference(link.source, link.output))),
+    queries: inputs.map((link) => ({
+      ...columnsQuery(editing, reference(link.source, link.output)),
+      enabled,
+    })),
   });
   const columnsOf = (side?: string): Choice[] => {
     const own = found.flatMap(({ data }, at) =>
@@ -51,7 +59,7 @@ export function useSuggestions(editing: Editing): Pick<Form, "names" | "choices"
   };
   const calledKind: Kind = node?.type === "flow" ? "flows" : "pipelines";
   const parameters = useParameterNames(calledKind, node?.settings[node.type]);
-  const tables = useTableNames(!!node);
+  const tables = useTableNames(enabled && !!node);
 
   const choices = (editor: string, path: Path): Choice[] | undefined => {
     switch (editor) {

@@ -27,50 +27,68 @@ const LANE_TITLES: Record<string, string> = { activities: "Repeat", on_failure: 
 
 function Card({ id, data: { node, isOpen, used } }: NodeProps<CardNode>) {
   const marks = use(MarksContext);
-  const [progress, mistake] = [marks.progress?.get(node.name), marks.mistakes.get(node.name)];
-  const hasBreakpoint = !!marks.breakpoints?.names.includes(node.name);
-  useMeasuredAgain(id, JSON.stringify([node.inputs, node.outputs, isOpen]));
+  const { name, type, inputs, outputs } = node;
+  const progress = marks.progress?.get(name);
+  const hasBreakpoint = !!marks.breakpoints?.names.includes(name);
+  useMeasuredAgain(id, JSON.stringify([inputs, outputs, isOpen]));
   return (
     <div className="card" data-tone={progress?.status} data-disabled={!!node.settings.disabled}>
       <div className="card-head">
-        <TypeIcon type={node.type} />
-        <div className="fill">
-          <strong className="cut">{node.name}</strong>
-          <span className="cut muted">
-            {progress?.note || gistOf(node) || marks.titles.get(node.type) || node.type}
-          </span>
-        </div>
-        {mistake ? (
-          <span className="card-mistake" title={mistake}>
-            <TriangleAlert role="img" aria-label="Has a mistake" />
-          </span>
-        ) : (
-          progress && <StatusIcon status={progress.status} />
-        )}
+        <Caption
+          name={name}
+          type={type}
+          note={progress?.note || gistOf(node) || marks.titles.get(type) || type}
+          status={progress?.status}
+          mistake={marks.mistakes.get(name)}
+        />
         {!!node.branches?.length && (
           <Button
             icon={isOpen ? ChevronDown : ChevronRight}
-            label={`${isOpen ? "Close" : "Open"} ${node.name}`}
-            onClick={() => marks.toggleOpen?.(node.name)}
+            label={`${isOpen ? "Close" : "Open"} ${name}`}
+            onClick={() => marks.toggleOpen?.(name)}
           />
         )}
       </div>
-      <Ports node={node} used={used} />
+      <Ports inputs={inputs} outputs={outputs} used={used} isStep={node.path[0] === "steps"} />
       {marks.breakpoints && (
         <button
           type="button"
           className="breakpoint nodrag"
           title={hasBreakpoint ? "Remove the breakpoint" : "Pause before this activity"}
-          aria-label={`Breakpoint at ${node.name}`}
+          aria-label={`Breakpoint at ${name}`}
           aria-pressed={hasBreakpoint}
-          onClick={() => marks.breakpoints?.toggle(node.name)}
+          onClick={() => marks.breakpoints?.toggle(name)}
         />
       )}
     </div>
   );
 }
 
-function Ports({ node: { inputs, outputs, path }, used }: { node: GraphNode; used: string[] }) {
+type CaptionProps = { name: string; type: string; note: string; status?: Status; mistake?: string };
+
+// A card's parts are drawn again only if they change, since each report of a run reaches all cards.
+const Caption = memo(({ name, type, note, status, mistake }: CaptionProps) => (
+  <>
+    <TypeIcon type={type} />
+    <div className="fill">
+      <strong className="cut">{name}</strong>
+      <span className="cut muted">{note}</span>
+    </div>
+    {mistake ? (
+      <span className="card-mistake" title={mistake}>
+        <TriangleAlert role="img" aria-label="Has a mistake" />
+      </span>
+    ) : (
+      status && <StatusIcon status={status} />
+    )}
+  </>
+));
+
+const Ports = memo(Handles, (a, b) => JSON.stringify(a) === JSON.stringify(b));
+
+type PortsProps = { inputs: string[]; outputs: string[]; used: string[]; isStep: boolean };
+
+function Handles({ inputs, outputs, used, isStep }: PortsProps) {
   const spread = (at: number, count: number) => {
     const height = Math.max(CARD.height, (count + 1) * PORT_SPACING);
     return height / 2 + (at - (count - 1) / 2) * PORT_SPACING;
@@ -88,7 +106,7 @@ function Ports({ node: { inputs, outputs, path }, used }: { node: GraphNode; use
         />
       ))}
       {outputs.map((port, at) =>
-        path[0] === "steps" ? (
+        isStep ? (
           <Handle
             key={port}
             id={handleOf(port)}

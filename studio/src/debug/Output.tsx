@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { memo, useState } from "react";
 import { stringify } from "yaml";
 import { api, call } from "../api/client";
 import type { Activity, Run } from "../api/types";
@@ -8,6 +8,7 @@ import { Loading } from "../ui/Empty";
 import { Notice, Problems } from "../ui/Problems";
 import { StatusIcon } from "../ui/Status";
 import { Tabs } from "../ui/Tabs";
+import { useSteady } from "../ui/useSteady";
 import { duration, number } from "../ui/wording";
 import "./debug.css";
 import { culpritAmong, nodeNameOf, pauseOf } from "./progress";
@@ -22,6 +23,10 @@ export function Output({ run, node, onChoose }: Props) {
   const [clicked, setClicked] = useState<{ name: string; during?: string }>();
   const all = run.activities;
   const pause = pauseOf(run);
+  const choose = useSteady(({ name }: Activity) => {
+    setClicked({ name, during: pause?.name });
+    onChoose?.(name);
+  });
   const own = all.filter((each) => nodeNameOf(each.name) === node);
   const among = own.length ? own : all;
   const chosen =
@@ -39,34 +44,13 @@ export function Output({ run, node, onChoose }: Props) {
     );
 
   const listed = all.filter((each, at) => at < MAX_LISTED || each === chosen || each.error);
-  const choose = ({ name }: Activity) => {
-    setClicked({ name, during: pause?.name });
-    onChoose?.(name);
-  };
   return (
     <div className="beside">
       <div className="activities">
         <table className="table" aria-label="Activities">
           <tbody>
             {listed.slice(0, 2 * MAX_LISTED).map((each) => (
-              <tr
-                key={each.name}
-                className="choice"
-                aria-selected={each === chosen}
-                ref={each === chosen ? bringIntoSight : undefined}
-                onClick={() => choose(each)}
-              >
-                <td className="rest">
-                  <button type="button" className="row">
-                    <StatusIcon status={each.error ? "failed" : each.status} />
-                    <span className="cut">
-                      {each.name} <span className="muted">{each.item}</span>
-                    </span>
-                  </button>
-                </td>
-                <td className="number">{each.rows !== null && number(each.rows)}</td>
-                <td className="number muted">{each.started && duration(each.seconds)}</td>
-              </tr>
+              <Row key={each.name} activity={each} isChosen={each === chosen} onChoose={choose} />
             ))}
           </tbody>
         </table>
@@ -80,6 +64,28 @@ export function Output({ run, node, onChoose }: Props) {
     </div>
   );
 }
+
+type RowProps = { activity: Activity; isChosen: boolean; onChoose: (own: Activity) => void };
+
+const Row = memo(({ activity, isChosen, onChoose }: RowProps) => (
+  <tr
+    className="choice"
+    aria-selected={isChosen}
+    ref={isChosen ? bringIntoSight : undefined}
+    onClick={() => onChoose(activity)}
+  >
+    <td className="rest">
+      <button type="button" className="row">
+        <StatusIcon status={activity.error ? "failed" : activity.status} />
+        <span className="cut">
+          {activity.name} <span className="muted">{activity.item}</span>
+        </span>
+      </button>
+    </td>
+    <td className="number">{activity.rows !== null && number(activity.rows)}</td>
+    <td className="number muted">{activity.started && duration(activity.seconds)}</td>
+  </tr>
+));
 
 export function Details({ run, activity }: { run: Run; activity: Activity }) {
   const [chosen, choose] = useState<(typeof PARTS)[number]>();

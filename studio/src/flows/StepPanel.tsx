@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ChartColumn, Equal, MousePointerClick, PencilLine, RefreshCw } from "lucide-react";
 import { useState } from "react";
 import { api, call } from "../api/client";
-import { refresh, useProject } from "../api/queries";
+import { refresh } from "../api/queries";
 import type { Problem } from "../api/types";
 import { ProblemCount, ProblemList, worthTelling } from "../author/ProblemList";
 import type { Editing } from "../author/useEditing";
@@ -13,14 +13,20 @@ import { Empty, Loading } from "../ui/Empty";
 import { Problems } from "../ui/Problems";
 import { Badge } from "../ui/Status";
 import { Tabs } from "../ui/Tabs";
-import { counted, number } from "../ui/wording";
+import { brief, counted, number } from "../ui/wording";
 import { ColumnHead } from "./ColumnHead";
 import "./flows.css";
-import { aboutStep, columnsQuery, ROW_LIMITS, type StepPreview } from "./usePreview";
+import {
+  aboutStep,
+  columnsQuery,
+  ROW_LIMITS,
+  type StepPreview,
+  type StepStatistics,
+  useStatistics,
+} from "./usePreview";
 
 const TABS = ["Preview", "Columns", "SQL", "Problems"] as const;
 const TONES: Record<string, string> = { insert: "inserted", update: "updated", delete: "deleted" };
-const MAX_PROFILED_COLUMNS = 60;
 
 type Props = { editing: Editing; preview: StepPreview };
 
@@ -28,11 +34,7 @@ export function StepPanel({ editing, preview, ...props }: Props & { problems: Pr
   const [tab, setTab] = useState<(typeof TABS)[number]>("Preview");
   const { step, query } = preview;
   const problems = worthTelling(editing, props.problems);
-  const isLocal = !useProject().data?.target;
-  const [asksForProfile, setAsksForProfile] = useState(false);
-  // Statistics read every row, which a warehouse charges for.
-  const isCheap = isLocal && (query.data?.grid.columns.length ?? 0) <= MAX_PROFILED_COLUMNS;
-  const isProfiled = (isCheap || asksForProfile) && !query.data?.changes;
+  const statistics = useStatistics(editing, preview);
 
   const content = () => {
     if (tab === "Problems") return <ProblemList editing={editing} problems={problems} />;
@@ -41,7 +43,7 @@ export function StepPanel({ editing, preview, ...props }: Props & { problems: Pr
       return <Empty icon={PencilLine} title="Finish this step's settings to see its rows" />;
     if (tab === "Columns") return <Columns editing={editing} preview={preview} />;
     if (tab === "SQL") return <Sql editing={editing} preview={preview} />;
-    return <Rows key={step} editing={editing} preview={preview} isProfiled={isProfiled} />;
+    return <Rows key={step} editing={editing} preview={preview} statistics={statistics} />;
   };
   return (
     <>
@@ -54,13 +56,17 @@ export function StepPanel({ editing, preview, ...props }: Props & { problems: Pr
         />
         <span className="spacer" />
         {step && <Summary editing={editing} preview={preview} />}
-        {step && query.data && !query.data.changes && !isCheap && (
+        {statistics.canGrow && (
           <Button
             icon={ChartColumn}
-            label="Statistics"
-            aria-pressed={asksForProfile}
-            onClick={() => setAsksForProfile(!asksForProfile)}
-          />
+            look="quiet"
+            title="Work out the statistics of all rows"
+            aria-pressed={statistics.isWhole}
+            isBusy={statistics.isFetching}
+            onClick={statistics.toggleWhole}
+          >
+            {statistics.cutAt ? `Of ${brief(statistics.cutAt)} rows` : "Of all rows"}
+          </Button>
         )}
         {step && (
           <Button
@@ -123,13 +129,11 @@ function Summary({ editing: { node }, preview }: Props) {
   );
 }
 
-function Rows({ editing, preview: { step, query }, isProfiled }: Props & { isProfiled: boolean }) {
-  const { key, request } = aboutStep(editing, step);
-  const { data: statistics } = useQuery({
-    queryKey: [...key, "profile"],
-    queryFn: ({ signal }) => call(api.POST("/api/flows/{flow}/profile", request(signal))),
-    enabled: isProfiled && query.isSuccess && !query.isFetching,
-  });
+function Rows({
+  editing,
+  preview: { step, query },
+  statistics,
+}: Props & { statistics: StepStatistics }) {
   if (query.error) return <Problems error={query.error} isBanner />;
   if (!query.data) return <Loading />;
   const { grid, changes } = query.data;
@@ -148,16 +152,14 @@ function Rows({ editing, preview: { step, query }, isProfiled }: Props & { isPro
       label={label}
       grid={grid}
       head={{
-        height: isProfiled ? 84 : 42,
+        height: statistics.isShown ? 84 : 42,
         minWidth: 132,
         render: (column) => (
           <ColumnHead
             editing={editing}
             step={step}
             column={column}
-            statistics={
-              isProfiled ? statistics?.find((each) => each.column === column.name) : undefined
-            }
+            statistics={statistics.found?.find((each) => each.column === column.name)}
           />
         ),
       }}

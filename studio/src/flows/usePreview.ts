@@ -1,6 +1,7 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { api, call, problemsOf } from "../api/client";
+import { useProject } from "../api/queries";
 import type { Editing } from "../author/useEditing";
 import { reference } from "../author/useSuggestions";
 import { rememberedParams } from "../debug/Parameters";
@@ -9,6 +10,8 @@ import { startsWith } from "../forms/schema";
 import { usePreference } from "../preferences";
 
 export const ROW_LIMITS = [100, 1000, 10_000];
+
+const QUICK_PROFILE = { rows: 50_000, columns: 60 };
 
 export type StepPreview = ReturnType<typeof usePreview>;
 
@@ -65,3 +68,36 @@ export function usePreview(editing: Editing) {
   );
   return { step, branch, setBranch, rows, setRows, query, problems, isUnfinished };
 }
+
+/** Unasked, only what is quick: not all rows of a large step, nor what a warehouse charges for. */
+export function useStatistics(editing: Editing, { step, query }: StepPreview) {
+  const [wholeFor, setWholeFor] = useState<string>();
+  const isLocal = !useProject().data?.target;
+  const isWhole = wholeFor === step;
+  const isQuick = isLocal && (query.data?.grid.columns.length ?? 0) <= QUICK_PROFILE.columns;
+  const applies = !!query.data && !query.data.changes;
+  const isShown = applies && (isQuick || isWhole);
+  const rows = isWhole ? null : QUICK_PROFILE.rows;
+  const { key, request } = aboutStep(editing, step);
+  const { data, isFetching } = useQuery({
+    queryKey: [...key, "profile", rows],
+    queryFn: ({ signal }) => {
+      const { body, ...rest } = request(signal);
+      return call(api.POST("/api/flows/{flow}/profile", { ...rest, body: { ...body, rows } }));
+    },
+    enabled: isShown && query.isSuccess && !query.isFetching,
+  });
+  const cutAt = data?.[0]?.rows === rows ? rows : null;
+  return {
+    isShown,
+    found: isShown ? data : undefined,
+    isFetching,
+    isWhole,
+    /** The number of rows, if there may be more. */
+    cutAt,
+    canGrow: applies && (isWhole || !isQuick || !!cutAt),
+    toggleWhole: () => setWholeFor(isWhole ? undefined : step),
+  };
+}
+
+export type StepStatistics = ReturnType<typeof useStatistics>;

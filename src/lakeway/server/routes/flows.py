@@ -22,6 +22,10 @@ class Previewing(AtStep):
     rows: Annotated[int, Field(gt=0, le=MAX_ROWS)] = 100
 
 
+class Profiling(AtStep):
+    rows: int | None = None
+
+
 @dataclass(frozen=True)
 class Preview:
     grid: Grid
@@ -80,8 +84,8 @@ def preview(studio: Here, flow: str, body: Previewing) -> Preview:
 
 
 @router.post("/profile")
-def profile(studio: Here, flow: str, body: AtStep) -> list[Statistics]:
-    rows = studio.project(body.drafts).profile(flow, body.step, body.params)
+def profile(studio: Here, flow: str, body: Profiling) -> list[Statistics]:
+    rows = studio.project(body.drafts).profile(flow, body.step, body.params, rows=body.rows)
     return [Statistics.model_validate(plain(each)) for each in rows.to_pylist()]
 
 
