@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that --help is instant."""
 
+import atexit
 import os
 import re
 import sys
@@ -209,7 +210,11 @@ def studio(
         terminal.say("The studio is at this address, until Ctrl-C:")
         print(address, flush=True)
 
+    # A query may still be running, and would crash an ordinary exit. The first handler runs last.
+    has_ended = False
+    atexit.register(lambda: has_ended and os._exit(0))
     serve(Project.find(), env, port, announce, opens_browser=not no_browser)
+    has_ended = True
 
 
 @connections.command()
