@@ -14,7 +14,7 @@ import {
   useShown,
   Ways,
 } from "./Section";
-import { TablePicker } from "./TablePicker";
+import { TableField } from "./TablePicker";
 import type { Applicable } from "./useApplicable";
 
 const WAYS = { table: "Table", path: "Files", sql: "SQL statement" };
@@ -55,7 +55,6 @@ export function DestinationFields({
   const { to: side, default_mode: defaultMode } = applicable.found ?? {};
   const target = useProject().data?.target;
   const { isShown, hidden } = useShown(group, side);
-  const connection = textOf(group.value.connection);
   const mode = (textOf(group.value.mode) ?? defaultMode ?? "").toLowerCase();
   const own = [...new Set([...OF_A_MODE, ...(USUAL[side?.kind ?? ""] ?? []), ...usual])];
   const placed = ["connection", "table", "path", "sql", "mode", "key", ...own];
@@ -70,16 +69,7 @@ export function DestinationFields({
         onChoose={(way) => applicable.choose("to", way)}
       />
       {isShown("table") && (
-        <OwnField {...group} name="table" title="" help="">
-          {(field) => (
-            <TablePicker
-              {...field}
-              connection={connection}
-              isDatabase={side?.kind === "database table"}
-              isWritten
-            />
-          )}
-        </OwnField>
+        <TableField {...group} isDatabase={side?.kind === "database table"} isWritten />
       )}
       <Properties {...group} names={["path", "sql"].filter(isShown)} />
       <OwnField {...group} name="mode" help={MODES[mode]?.[1] ?? ""}>

@@ -13,7 +13,7 @@ import {
   useShown,
   Ways,
 } from "./Section";
-import { TablePicker } from "./TablePicker";
+import { TableField } from "./TablePicker";
 import type { Applicable } from "./useApplicable";
 
 const WAYS = { table: "Table", query: "Query", tables: "Many tables", path: "Files" };
@@ -49,16 +49,7 @@ export function SourceFields({ applicable, children, ...group }: Props) {
         onChoose={(way) => applicable.choose("source", way)}
       />
       {isShown("table") && (
-        <OwnField {...group} name="table" title="" help="">
-          {(field) => (
-            <TablePicker
-              {...field}
-              connection={connection}
-              isDatabase={project?.connections[connection ?? ""] === "database"}
-              isWritten={false}
-            />
-          )}
-        </OwnField>
+        <TableField {...group} isDatabase={project?.connections[connection ?? ""] === "database"} />
       )}
       {hasFiles && <Files {...group} />}
       {!hasFiles && isShown("path") && (

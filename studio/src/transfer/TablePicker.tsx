@@ -10,6 +10,7 @@ import { Problems } from "../ui/Problems";
 import { useTyped } from "../ui/useTyped";
 import { capital } from "../ui/wording";
 import { useLookup } from "./lookups";
+import { type Group, OwnField, textOf } from "./Section";
 import { useTurns } from "./useTurns";
 
 type Listing = Schemas["Listing"];
@@ -26,10 +27,21 @@ const splitting = (name: string) => ({
   staleTime: Infinity,
 });
 
-type Props = FieldProps & { connection?: string; isDatabase: boolean; isWritten: boolean };
+type Use = { isDatabase: boolean; isWritten?: boolean };
+
+export function TableField({ isDatabase, isWritten = false, ...group }: Group & Use) {
+  const own = { isDatabase, isWritten, connection: textOf(group.value.connection) };
+  return (
+    <OwnField {...group} name="table" title="" help="">
+      {(field) => <TablePicker {...field} {...own} />}
+    </OwnField>
+  );
+}
+
+type Props = FieldProps & Required<Use> & { connection?: string };
 
 /** Catalog, schema and table, each list filled from the choice before it. */
-export function TablePicker({ path, value, connection, isDatabase, isWritten }: Props) {
+function TablePicker({ path, value, connection, isDatabase, isWritten }: Props) {
   const { change } = useForm();
   const name = String(value ?? "");
   const split = useQuery({ ...splitting(name), placeholderData: keepPreviousData }).data;
