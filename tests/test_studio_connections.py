@@ -3,6 +3,7 @@
 import json
 import stat
 import subprocess
+from urllib.parse import quote_plus
 
 import pyodbc
 import pytest
@@ -10,7 +11,7 @@ from dotenv import dotenv_values
 from playwright.sync_api import expect
 from remote import STAGING
 from servers import PASSWORD
-from systems import unavailable
+from systems import on, unavailable
 
 from lakeway import Project
 from studio import button
@@ -67,8 +68,8 @@ class Desk:
         version = self.ask("GET")["version"]
         return self.ask("DELETE", status=status, name=name, version=version, **query)
 
-    def paste(self, text, status=200):
-        return self.ask("POST", "/paste", {"text": text}, status)
+    def paste(self, text, status=200, over=None):
+        return self.ask("POST", "/paste", {"text": text, "values": over}, status)
 
     def test(self, name, values=None, status=200):
         return self.ask("POST", "/test", {"name": name, "values": values}, status)
@@ -135,6 +136,43 @@ PASTED = [
         f";{SECRET}",
     ),
     (
+        f"jdbc:sqlserver://db;instanceName=X;port=14;integratedSecurity=true;password={SECRET}",
+        r"@db\X:14?driver=ODBC%20Driver%2018%20for%20SQL%20Server&Trusted_Connection=yes",
+        SECRET,
+    ),
+    (
+        f'Server=tcp:db,14;Initial Catalog=erp;User ID=a;Password="a""}};b={SECRET}";Encrypt=True;',
+        "mssql+pyodbc://a:${C_PASSWORD}@db:14/erp?driver=ODBC%20Driver%2018",
+        f'a"}};b={SECRET}',
+    ),
+    (
+        rf"host=db port=5433 dbname=erp user=app password='a \'{SECRET}' sslmode=require",
+        "postgresql://app:${C_PASSWORD}@db:5433/erp?sslmode=require",
+        f"a '{SECRET}",
+    ),
+    (
+        f"db.url=JDBC:postgresql://db/erp?ssl=true&user=app&password={SECRET}+%2B&stringtype=x&a=b",
+        "postgresql://app:${C_PASSWORD}@db/erp?sslmode=verify-full&a=b",
+        f"{SECRET} +",
+    ),
+    (
+        f'DATABASE_URL="mysql://app:100%ab{SECRET}@db/erp"',
+        "url: mysql://app:${C_PASSWORD}@db/erp",
+        f"100%ab{SECRET}",
+    ),
+    (
+        f'jdbc:oracle:thin:app/"@{SECRET}"@db:1521:erp',
+        "oracle+oracledb://app:${C_PASSWORD}@db:1521/erp",
+        f"@{SECRET}",
+    ),
+    (f"https://{SECRET}:@api.test", "https://${C_PASSWORD}:@api.test", SECRET),
+    (f"https://api.test/a.json?auth={SECRET}", "a.json?auth=${C_AUTH}", SECRET),
+    (
+        f"https://shop.blob.core.windows.net/box/in?sv=1&sig={SECRET}%2B",
+        "url: abfss://box@shop.dfs.core.windows.net/in sas_token: ${C_SAS_TOKEN}",
+        f"sv=1&sig={SECRET}%2B",
+    ),
+    (
         f"jdbc:oracle:thin:app/{SECRET}@//db:1521/erp",
         "oracle+oracledb://app:${C_PASSWORD}@db:1521?service_name=erp",
         SECRET,
@@ -185,6 +223,35 @@ def test_a_pasted_address_is_saved_with_its_secret_apart(project, desk):
     assert "token" not in desk.paste("jdbc:databricks://w.test;PWD=<personal-access-token>")
     assert "not a JDBC URL" in cause_of(desk.paste(SECRET, 400))
     assert "no ; before PWD" in cause_of(desk.paste(f"jdbc:databricks://w;a=b PWD={SECRET}", 400))
+    no_driver = desk.create("c", desk.paste(f"Server=db;Uid=app;Pwd={SECRET}"), status=400)
+    assert no_driver["problems"][0]["keys"] == ["address", "dsn"]
+
+
+@on("postgresql", "mysql")
+def test_a_jdbc_url_works_with_the_parameters_of_its_own_driver(project, desk, db):
+    own = "useSSL=false&serverTimezone=UTC&useUnicode=true&allowPublicKeyRetrieval=true"
+    if db.engine == "postgresql":
+        own = "currentSchema=sales&ApplicationName=a+b&ssl=false&reWriteBatchedInserts=true"
+        db.run("CREATE SCHEMA sales", "SET search_path = sales")
+    db.run("CREATE TABLE items AS SELECT 1 AS id")
+    url = f"jdbc:{db.engine}://127.0.0.1:{db.port}/{db.name}"
+    desk.create("erp", desk.paste(f"{url}?user=app&password={quote_plus(PASSWORD)}&{own}"))
+    project.define(
+        {"connection": "erp", "query": "SELECT * FROM items"}, {"table": "t", "mode": "overwrite"}
+    )
+    assert Project(project.path).run("p").activities["a"].output["rows"] == 1
+
+
+def test_a_secret_does_not_follow_a_pasted_address_to_another_host(desk):
+    api = {"type": "http", "url": "https://a.test/v1", "retries": 1, "auth": {"bearer": "${T}"}}
+    assert desk.paste("https://a.test/v2", over=api) == api | {"url": "https://a.test/v2"}
+    moved = desk.paste("https://b.test", over=api)
+    assert moved == {"type": "http", "url": "https://b.test", "retries": 1}
+
+    url = "jdbc:databricks://w.test:443;httpPath=/sql/1.0/warehouses/ab12"
+    typed = {"type": "databricks", "token": SECRET}
+    for before, is_kept in [({}, True), ({"host": "w.test"}, True), ({"host": "v.test"}, False)]:
+        assert ("token" in desk.paste(url, over=typed | before)) == is_kept
 
 
 def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, desk, other_host):
@@ -243,7 +310,9 @@ def test_a_secret_that_is_written_in_the_file_is_kept_and_never_shown(project, d
 
 def test_any_secret_survives_and_no_name_is_clobbered(project, desk, other_host, monkeypatch):
     project.write("lakeway.yml", COMMENTED)
-    lines = "# mine\r\nexport ERP_PASSWORD=old\r\nSHARED='two\nlines'\r\nCRM_TOKEN=other"
+    lines = (
+        "# mine\r\nexport ERP_PASSWORD='a #old'  # Kim's\r\nSHARED='two\nlines'\r\nCRM_TOKEN=other"
+    )
     project.write(".env", lines)
     project.write(".gitignore", ".env*\n!.env")
     subprocess.run(["git", "init", "-q"], cwd=project.path, check=True)
@@ -258,7 +327,7 @@ def test_any_secret_survives_and_no_name_is_clobbered(project, desk, other_host,
         "CRM_TOKEN_3": SECRET,
     }
     assert text_of(project, ".env").startswith('# mine\r\nexport ERP_PASSWORD="')
-    assert lines.partition("old")[2] in text_of(project, ".env")
+    assert lines.partition("old'")[2] in text_of(project, ".env")
     assert stat.S_IMODE((project.path / ".env").stat().st_mode) == 0o600
     subprocess.run(["git", "check-ignore", "-q", ".env"], cwd=project.path, check=True)
 
@@ -310,6 +379,13 @@ def test_a_change_goes_where_it_belongs_and_keeps_the_rest(project, desk):
         assert refused["problems"][0]["keys"] == ["name"]
     for wrong in ({"environment": "a b"}, {"environment": "DEV"}, {"target": "erp"}):
         desk.write("PUT", "/target", 400, **{"environment": "dev"} | wrong)
+    half = {"name": "a", "values": {"type": "http", "url": "https://a.test/\ud83d"}}
+    refused = desk.studio.http.post(
+        "/api/connections",
+        content=json.dumps(half | {"version": desk.ask("GET")["version"]}),
+        headers={"Content-Type": "application/json"},
+    )
+    assert "half of a character" in cause_of(refused.json())
     assert (text_of(project), (project.path / ".env").exists()) == (expected, False)
 
     desk.change("crm", {"auth": None, "retries": None}, scope="environment")

@@ -1,9 +1,10 @@
 """Errors as records, so that the page can show each at its field."""
 
+import json
 from dataclasses import dataclass
 from functools import partial
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
@@ -35,7 +36,7 @@ class Problem:
         keys, cause = error.path if isinstance(error, SettingError) else (), error.cause
         if isinstance(error, LocatedError):
             keys, cause = error.keys, error.detail
-        return cls(redact(error.place), keys, redact(cause), redact(error.remedy))
+        return cls(for_the_page(error.place), keys, for_the_page(cause), for_the_page(error.remedy))
 
 
 class Failure(BaseModel):
@@ -66,9 +67,13 @@ def problems_of(error: Exception) -> list[Problem]:
                     raise error
             except LakewayError as explained:
                 return problems_of(explained)
-    return [
-        Problem("", (), redact(f"{type(error).__name__}: {error}"), "This is a fault in Lakeway.")
-    ]
+    cause = for_the_page(f"{type(error).__name__}: {error}")
+    return [Problem("", (), cause, "This is a fault in Lakeway.")]
+
+
+def for_the_page(message: str) -> str:
+    """Without secrets. A file's name may have bytes that are no text, and that JSON cannot hold."""
+    return redact(message).encode(errors="replace").decode()
 
 
 def refusal(status: int, problems: list[Problem]) -> JSONResponse:
@@ -76,8 +81,20 @@ def refusal(status: int, problems: list[Problem]) -> JSONResponse:
 
 
 def explain_errors(app: FastAPI) -> None:
+    """Before its routes are added."""
+    app.router.dependencies.append(Depends(_require_whole_characters))
     for kind, status in _STATUSES.items():
         app.add_exception_handler(kind, partial(_answer, status))
+
+
+async def _require_whole_characters(request: Request) -> None:
+    """A browser can send half of an emoji, which neither a file nor a reply can hold."""
+    if request.scope["route"].body_field and b"\\ud" in (await request.body()).lower():
+        try:
+            json.dumps(await request.json(), ensure_ascii=False).encode()
+        except ValueError:
+            remedy = "Enter it again."
+            raise UsageError("a text has half of a character", remedy=remedy) from None
 
 
 def _answer(status: int, _: Request, error: Exception) -> JSONResponse:

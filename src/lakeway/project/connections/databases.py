@@ -93,7 +93,8 @@ class Address(Settings):
         if self.kind == "sqlite":
             return None if self.file.strip() else "file"
         if self.kind == "odbc":
-            return None if self.dsn or self.driver or self.options else "dsn"
+            has_source = {"dsn", "driver", "filedsn"} & set(map(str.lower, self.options))
+            return None if self.dsn or self.driver or has_source else "dsn"
         return None if self.host.strip() or self.database or self.options else "host"
 
     @property

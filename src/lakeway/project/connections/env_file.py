@@ -57,15 +57,25 @@ def _values_of(text: str) -> dict[str, str]:
 
 def _with_line(text: str, name: str, secret: str) -> str:
     newline, body = "\r\n" if "\r\n" in text else "\n", text.removeprefix("\ufeff")
-    line, lines, is_replaced = f"{name}={_quoted(secret)}{newline}", [], False
+    line, lines, is_replaced = f"{name}={_quoted(secret)}", [], False
     for each in parse_stream(StringIO(body, newline="")):
         written = each.original.string
         if each.key == name:
-            written, is_replaced = written[: written.index(name)].rstrip("'") + line, True
+            start = re.split(rf"'?\b{name}\b", written)[0]
+            written, is_replaced = start + line + _comment_in(written) + newline, True
         lines.append(written)
     if is_replaced:
         return text.removesuffix(body) + "".join(lines)
-    return text + (newline if body and not body.endswith(("\n", "\r")) else "") + line
+    return text + (newline if body and not body.endswith(("\n", "\r")) else "") + line + newline
+
+
+def _comment_in(entry: str) -> str:
+    """It starts at the first # before which the value is whole."""
+    for found in re.finditer(r"[ \t]*#", entry):
+        if _values_of(entry[: found.start()]) == _values_of(entry):
+            comment = entry[found.start() :].rstrip()
+            return f" {comment}" if comment.startswith("#") else comment
+    return ""
 
 
 def _quoted(secret: str) -> str:

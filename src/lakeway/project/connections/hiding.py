@@ -51,9 +51,5 @@ def _around_references(text: str) -> str:
 
 
 def _reference(secret: str) -> str:
-    try:
-        secret.encode()
-    except UnicodeError:
-        raise UsageError("a secret has half of a character", remedy="Enter it again.") from None
     conceal(secret)
     return f"${{{_names.setdefault(secret, f'hidden_{token_hex(5)}')}}}"

@@ -6,9 +6,11 @@ from urllib.parse import unquote
 from lakeway.connectors.databricks import addresses
 from lakeway.connectors.settings import CLOUD_URL
 from lakeway.core.errors import UsageError
+from lakeway.core.secrets import REFERENCE
 from lakeway.definitions.editing.values import Map
 from lakeway.project.connections.databases import fields_of
 from lakeway.project.connections.hiding import hidden
+from lakeway.project.connections.vendors import address_in, without_jdbc
 
 MAX_LENGTH = 20_000
 
@@ -17,15 +19,17 @@ _WORKSPACE = re.compile(
     r"(?:(?:/sql(?:/1\.0)?/warehouses/(\w+))?(?:[/?#](?!api/|serving-endpoints/).*)?)",
     re.IGNORECASE,
 )
-_SQL_SERVER = re.compile(r"jdbc:sqlserver://([^:;]*)(?::(\d+))?(?:;(.*))?", re.I | re.S)
-_ORACLE = re.compile(
-    r"jdbc:oracle:\w+:(?:([^/@]+)/(.+))?@(?://)?([\w.-]+)(?::(\d+))?([:/])([\w.-]+)", re.I | re.S
-)
+_AZURE_CONTAINER = re.compile(r"https://(\w+)\.(?:blob|dfs)\.core\.windows\.net/([\w-]+)(.*)", re.I)
+# As in an .env or a properties file.
+_ASSIGNMENT = re.compile(r"""(?:export )?[\w.]+=(?=["']?(?:jdbc:|[\w+]+://[^;]*\Z))""", re.I)
 
 
 def values_in(text: str, chosen: str | None) -> Map:
     """With its `type`, and its secrets hidden. A bare DSN may be of the `chosen` type."""
-    text = re.sub(r"""(?s)^(["'])(.*)\1$""", r"\2", text.strip())
+    text = text.strip()
+    if assignment := _ASSIGNMENT.match(text):
+        text = text[assignment.end() :]
+    text = re.sub(r"""(?s)^(["'])(.*)\1$""", r"\2", text)
     found = len(text) <= MAX_LENGTH and (_of_databricks(text, chosen) or _of_others(text))
     if not found:
         raise UsageError(
@@ -34,6 +38,29 @@ def values_in(text: str, chosen: str | None) -> Map:
         )
     values: Map = hidden(_given(found), is_typed=True)
     return values
+
+
+def pasted_over(before: Map, pasted: Map) -> Map:
+    """A form's other settings stay, but no secret follows the connection to another host."""
+    if before.get("type") != pasted["type"]:
+        return pasted
+    kept: Map = hidden(before, is_typed=True)
+    if pasted.keys() & {"url", "address", "host"}:
+        has_moved = _host_of(kept) not in ("", _host_of(pasted))
+        kept = {
+            key: value
+            for key, value in kept.items()
+            if key not in ("url", "address", "host")
+            and not (has_moved and (key == "profile" or REFERENCE.search(str(value))))
+        }
+    return kept | pasted
+
+
+def _host_of(values: Map) -> str:
+    url = str(values.get("url") or "")
+    given = addresses.settings_in(url) if values["type"] == "databricks" else {}
+    host = str(values.get("host") or given.get("host") or url).lower()
+    return re.split("[/?]", host.split("://", 1)[-1])[0].removesuffix(":443")
 
 
 def _of_databricks(text: str, chosen: str | None) -> Map | None:
@@ -61,6 +88,8 @@ def _of_databricks(text: str, chosen: str | None) -> Map | None:
 
 
 def _of_others(text: str) -> Map | None:
+    if found := _AZURE_CONTAINER.fullmatch(text):
+        text = f"abfss://{found[2]}@{found[1]}.dfs.core.windows.net{found[3]}"
     if CLOUD_URL.fullmatch(text):
         url, _, signature = text.partition("?")
         has_signature = re.search(r"(^|&)sig=", signature)
@@ -73,10 +102,10 @@ def _of_others(text: str) -> Map | None:
         return _of_spark(text)
     if re.match(r"(?i)https?://.", text):
         return _of_http(hidden(text, ("url",), is_typed=True))
-    if address := _of_jdbc(text):
+    if address := address_in(text):
         return {"type": "database", "address": _given(address)}
-    if re.match(r"(jdbc:)?[\w+]+://|[\w ]+=", text):
-        url = hidden(text.removeprefix("jdbc:"), ("url",), is_typed=True)
+    if re.match(r"[\w+]+://|[\w ]+=", text := without_jdbc(text)):
+        url = hidden(text, ("url",), is_typed=True)
         address = fields_of(url)
         return {"type": "database"} | ({"address": address} if address else {"url": url})
     return None
@@ -99,34 +128,6 @@ def _of_http(text: str) -> Map:
         return {"type": "http", "url": text}
     basic = {"user": unquote(found[2]), "password": found[3]}
     return {"type": "http", "url": found[1] + found[4], "auth": {"basic": basic}}
-
-
-def _of_jdbc(text: str) -> Map | None:
-    """Those that are not written like a URL."""
-    if file := re.fullmatch(r"(?i)jdbc:sqlite:(?!//)(.+)", text):
-        return {"kind": "sqlite", "file": file[1]}
-    if found := _SQL_SERVER.fullmatch(text):
-        given = addresses.attributes(found[3] or "")
-        options = {"driver": "ODBC Driver 18 for SQL Server"} | {
-            key: {"true": "yes", "false": "no"}.get(given[key.lower()].lower(), given[key.lower()])
-            for key in ("Encrypt", "TrustServerCertificate", "Authentication", "ApplicationIntent")
-            if key.lower() in given
-        }
-        return {
-            "kind": "mssql+pyodbc",
-            "host": found[1] or given.get("servername"),
-            "port": found[2] or given.get("portnumber"),
-            "database": given.get("databasename") or given.get("database"),
-            "user": given.get("user") or given.get("username"),
-            "password": given.get("password"),
-            "options": options,
-        }
-    if found := _ORACLE.fullmatch(text):
-        user, password, host, port, mark, name = found.groups()
-        own = {"database": name} if mark == ":" else {"options": {"service_name": name}}
-        signing_in = {"user": user, "password": password}
-        return {"kind": "oracle+oracledb", "host": host, "port": port, **signing_in, **own}
-    return None
 
 
 def _given(values: Map) -> Map:

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote
 
 from lakeway.connectors.connections import SECRET_KEY, in_address
 from lakeway.core.secrets import REFERENCE, is_secret_name
 from lakeway.core.settings import KeyPath
 
-_FURTHER_KEYS = re.compile(r"pass|code|odbc_connect|.*(signature|credentials?|assertion)", re.I)
+_FURTHER_KEYS = re.compile(
+    r"pass|(pass)?code|auth|jwt|odbc_connect|.*(signature|credentials?|assertion)", re.I
+)
 _KEY_FILE = re.compile(r"ssl_?key", re.I)
 _HEADER = re.compile(r"auth|token|key|secret|pass|cookie|session|sig|credential|jwt", re.I)
 AUTH_SCHEME = r"(?i:bearer|basic|token|apikey) "
@@ -22,7 +24,7 @@ _PASSWORDS = [
         # With a bare / or ? in it, unless that is a port and what follows a port.
         r"(?:https?|sc)://[^:/?\[]*:(?!\d+[/?])(.+)@",
         r"(?<!http)(?<!https)(?<!sc)://[^:/?\[]*:(?!\d+(?:/[^?@]*\?|\?|(?:/[^;]*)?;)[\w ]+=)(.+)@",
-        r"https?://([^:/?@]+)@",  # A user with no password is a token.
+        r"https?://([^:/?@]+):?@",  # A user with no password is a token.
         r"jdbc:oracle:\w+:[^/@]+/(.+)@",
     )
 ]
@@ -64,7 +66,15 @@ def attribute_value(found: re.Match[str]) -> str:
 
 def decoded_parameter(url: str, text: str) -> str:
     """Only libpq takes a + for itself."""
-    return unquote(text) if re.match(r"(jdbc:)?postgres", url, re.I) else unquote_plus(text)
+    return _decoded(text if re.match(r"(jdbc:)?postgres", url, re.I) else text.replace("+", " "))
+
+
+def _decoded(text: str) -> str:
+    """Where the escapes spell no text, a % was meant as itself."""
+    try:
+        return unquote(text, errors="strict")
+    except UnicodeError:
+        return text
 
 
 def _is_secret_setting(path: KeyPath, text: str) -> bool:
@@ -83,7 +93,7 @@ def _in_address(text: str) -> Iterator[Place]:
     at = 0
     password = next(filter(None, (each.search(text) for each in _PASSWORDS)), None)
     if password and "=" not in text[: password.start()]:
-        yield Place(*password.span(1), "password", unquote(password[1]))
+        yield Place(*password.span(1), "password", _decoded(password[1]))
         at = password.end(1)
     while name := _NAME.search(text, at):
         at = name.end()

@@ -12,7 +12,7 @@ from lakeway.project.connections.changes import Scope
 from lakeway.project.connections.databases import FIELDS_BY_KIND, KINDS, Address
 from lakeway.project.connections.desk import ConnectionList, OpenConnection, Verdict
 from lakeway.project.connections.form_values import respelt
-from lakeway.project.connections.pasted import values_in
+from lakeway.project.connections.pasted import pasted_over, values_in
 from lakeway.server.shared import STOPPABLE, Here
 
 # A name is never part of a path, since one that was written by hand may hold a /.
@@ -32,6 +32,7 @@ class ConnectionForms:
 class Pasting(BaseModel):
     text: str
     type: str | None = None
+    values: dict[str, Any] | None = None  # of the form so far
 
 
 class ConnectionValues(BaseModel):
@@ -73,7 +74,8 @@ def read_connection(studio: Here, name: str) -> OpenConnection:
 
 @router.post("/paste")
 def paste_address(body: Pasting) -> dict[str, Any]:
-    return values_in(body.text, body.type)
+    before = body.values or {}
+    return pasted_over(before, values_in(body.text, before.get("type", body.type)))
 
 
 @router.post("/respell")
