@@ -121,6 +121,22 @@ def test_the_sql_for_a_database_is_what_a_run_sends(project, studio, items):
     assert len(items.rows("twin")) == 2
 
 
+def test_a_statement_is_shown_for_the_rows_of_the_next_run(project, studio, items):
+    source = ITEMS | {"watermark": "seq", "start": 15}
+    to = {"connection": "db", "sql": "UPDATE items SET id = id WHERE id = {{ id }}"}
+
+    def shown():
+        written = sql(studio, source, to)[1]
+        return written["statements"][0][-6:], "example" in written["note"]
+
+    assert shown() == ("id = 2", False)
+    project.copy(source, to)
+    assert shown() == ("id = 1", True)
+    items.run("INSERT INTO items VALUES (3, 'c', 30)")
+    assert shown() == ("id = 3", False)
+    assert project.copy(source, to)["rows"] == 1
+
+
 @pytest.mark.every_target(batches=True)
 def test_the_sql_for_the_target_writes_nothing(project, studio, items):
     source, to = ITEMS | {"watermark": "seq", "deletes": "keys"}, {"table": "t", "mode": "scd2"}

@@ -1,5 +1,6 @@
 """The studio's bulk load: browsing, samples, table names, uploads and dropped files."""
 
+import os
 import socket
 
 import pytest
@@ -132,6 +133,22 @@ def test_only_the_projects_own_files_are_shown(project, studio, tmp_path):
     for folder in ("..", ".lakeway", "nowhere"):
         look_up(studio, "folder", 400, folder=folder)
     studio.ask("POST", "/files/load", {"settings": {"source": "landing/../.env", "to": "t"}}, 400)
+
+
+def test_odd_paths_and_connections_are_explained(project, studio):
+    project.write("in/a{{ x }}{#.csv", ORDERS)
+    project.write(os.fsdecode(b"in/caf\xe9.csv"), "")
+    [file] = browse(studio, folder="in")["entries"]
+    assert sample(studio, file["written"])["files"] == 1
+    assert sample(studio, "in")["notes"][0].startswith("Skipped in/caf?.csv")
+
+    (project.path / "loop").symlink_to("loop")
+    for source in ("loop", "a\0b"):
+        assert sample(studio, source)["problems"][0]["cause"] == "this leads to no file"
+    assert sample(studio, [""])["why_not"].startswith("Choose the files")
+    assert "no connection 1" in sample(studio, "in", connection=1)["problems"][0]["cause"]
+    for topic in ("folder", "tables"):
+        look_up(studio, topic, 400, connection="{{ [1] }}", parts={})
 
 
 @pytest.mark.every_target

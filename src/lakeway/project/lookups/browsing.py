@@ -54,7 +54,7 @@ class Browser:
             (
                 each
                 for each in self._entries(folder)
-                if search.lower() in each.name.lower() and not is_hidden(each.name)
+                if search.lower() in each.name.lower() and _can_be_chosen(each.name)
             ),
             key=lambda each: (each.is_file, each.name.lower()),
         )
@@ -114,8 +114,18 @@ class Browser:
             if template := re.match(r"\{\{.*?\}\}", self.source):
                 start = str(self.draft.filled(template[0])).rstrip("/")
                 if start and f"{path}/".startswith(f"{start}/"):
-                    return template[0] + path[len(start) :]
-        return "/" if self.connection and path == "." else path
+                    return template[0] + _literal(path[len(start) :])
+        return "/" if self.connection and path == "." else _literal(path)
+
+
+def _can_be_chosen(name: str) -> bool:
+    """YAML cannot name a file whose name is not UTF-8."""
+    return not (is_hidden(name) or re.search("[\ud800-\udfff]", name))
+
+
+def _literal(path: str) -> str:
+    """So that no part of it starts a template."""
+    return re.sub(r"\{[{%#]", r"{{ '\g<0>' }}", path)
 
 
 def _above_volumes(folder: str) -> list[str] | None:

@@ -57,6 +57,10 @@ class Draft:
         self.require_known(value)
         return render_all(value, self.scope if any(templates_in(value)) else {})
 
+    def connection(self, written: Any) -> str | None:
+        name = self.filled(written)
+        return None if name in (None, "") else str(name)
+
     def require_known(self, value: Any) -> None:
         for keys in (each for _, text in templates_in(value) for each in references(text)):
             root, name = keys[0], ".".join(keys[:2])

@@ -88,10 +88,10 @@ class _Sampler:
         found, written = self.found, self.settings.get("source") or self.settings.get("path")
         if named := self._filled("format").get("format"):
             found.format = format_named(str(named))
-        if not written:
-            raise NotYetError("Choose the files, and their first rows show here.")
         filled = self.draft.filled(written)
         paths = [str(each) for each in (filled if isinstance(filled, list) else [filled]) if each]
+        if not paths:
+            raise NotYetError("Choose the files, and their first rows show here.")
         settings = FileSettings.parse(self._filled(*FileSettings.key_names()))
         # The format is wanted even if one of its own options is wrong.
         general = FileOptions.among(settings.options).model_dump(by_alias=True, exclude_unset=True)
@@ -99,7 +99,7 @@ class _Sampler:
             self.draft,
             settings.model_copy(update={"options": general}),
             paths,
-            self._filled("connection").get("connection"),
+            self.draft.connection(self.settings.get("connection")),
             self.folder,
         )
         if not selection.format:

@@ -14,7 +14,10 @@ from lakeway.lakehouse.site import Site
 
 
 def require_shown(project: Path, path: str) -> Path:
-    found = inside(project, path)
+    try:
+        found = inside(project, path)
+    except (ValueError, RuntimeError):  # a NUL, or links that go round in a circle
+        raise UsageError("this leads to no file", place=path, remedy="Check the path.") from None
     parts = found.relative_to(project).parts
     if any(part.startswith(".") or part.lower() == FILE_NAME for part in parts):
         remedy = f"The studio shows no hidden file, nor {FILE_NAME}."

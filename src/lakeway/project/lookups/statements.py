@@ -76,19 +76,29 @@ def _to_destination(draft: Draft, copy: Copy, sent: Sent) -> None:
     kind = copy.to.kind(site.connections)
     if kind in _NO_SQL and not (kind == "table" and site.on(copy.to.connection).target.connection):
         raise NotYetError(_NO_SQL[kind])
+    # A statement holds the values of its rows, so those must be the next run's, if there are any.
+    if kind == "statement":
+        _rehearse(draft, copy, _NextStatement, sent)
+        if sent.statements:
+            sent.note = f"The first statement, for up to {FEW_ROWS} of the next run's rows."
+            return
     # From the beginning, or there might be no row to make the statements for.
     copy = copy.model_copy(update={"source": source.model_copy(update={"start": None})})
-    with _opened(draft, copy, sent.statements) as (reader, outlet):
-        unsent = _UNSENT[kind](outlet.site, outlet.to, outlet.table, outlet.write)
-        rows = copy_from(reader, unsent, copy).rows_read
+    rows = _rehearse(draft, copy, _FROM_THE_BEGINNING[kind], sent)
     if not rows:
         sent.note = "The source has no rows, so there is nothing to write."
     elif kind == "statement":
-        sent.note = f"The first statement, for up to {FEW_ROWS} of the source's rows."
+        sent.note = "An example, made from rows that the next run will not send."
     else:
         sent.note = f"Made for {FEW_ROWS} rows at most, and without Lakeway's own bookkeeping."
     if source.changes or source.deletes:
         sent.note += " A run also deletes the keys that it finds to be gone."
+
+
+def _rehearse(draft: Draft, copy: Copy, unsent: type[Outlet], sent: Sent) -> int:
+    """Gives the number of rows that were read."""
+    with _opened(draft, copy, sent.statements) as (reader, real):
+        return copy_from(reader, unsent(real.site, real.to, real.table, real.write), copy).rows_read
 
 
 @contextmanager
@@ -144,7 +154,7 @@ class _Database(_Afresh, DatabaseOutlet):
             return self.apply(ListeningDatabase(real, table, batch.schema, self.site.plan), batch)
 
 
-class _Statement(_Afresh, Statements):
+class _NextStatement(Statements):
     def put(self, batch: Batch, state: TableState, operation: str) -> Counts:
         assert self.site.plan is not None
         dialect: Dialect = DATABRICKS
@@ -156,7 +166,11 @@ class _Statement(_Afresh, Statements):
         return Counts()
 
 
-_UNSENT: dict[str, type[Outlet]] = {
+class _Statement(_Afresh, _NextStatement):
+    pass
+
+
+_FROM_THE_BEGINNING: dict[str, type[Outlet]] = {
     "table": _Table,
     "database table": _Database,
     "statement": _Statement,

@@ -53,7 +53,7 @@ class Listing:
 
 def listings(draft: Draft, connection: str | None, parts: Parts) -> list[Listing]:
     """Only of the levels that this connection has."""
-    connection = draft.filled(connection)
+    connection = draft.connection(connection)
     parts = Parts.of(str(draft.filled(replace(parts, table=parts.table or "*").name)))
     connections = draft.setup.connections
     if connections.kind_of(connection) != "database":

@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from lakeway.core.errors import LakewayError, UsageError
-from lakeway.core.secrets import redact
 from lakeway.lakehouse.load.settings import LoadSettings
 from lakeway.project import uploads
 from lakeway.project.lookups.shown_files import require_shown
+from lakeway.server.problems import for_the_page
 from lakeway.server.shared import STOPPABLE, Here
 
 router = APIRouter(prefix="/files")
@@ -69,5 +69,5 @@ def load(studio: Here, body: Loading) -> Loaded:
                 f"no such file in {uploads.FOLDER}", place=each, remedy="Drop it again."
             )
     done = draft.site.load(settings)
-    notes = list(map(redact, done.notes))
+    notes = list(map(for_the_page, done.notes))
     return Loaded(done.table, done.rows, done.files_loaded, done.files_skipped, notes)

@@ -8,13 +8,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from lakeway.core.errors import LakewayError
-from lakeway.core.secrets import redact
 from lakeway.project.lookups import browsing, sampling, statements, table_names
 from lakeway.project.lookups.applicable import Applicable, Owner, applicable
 from lakeway.project.lookups.columns import SourceColumns, source_columns
 from lakeway.project.lookups.draft import Draft, NotYetError, as_map
 from lakeway.server.grids import Grid, grid_of
-from lakeway.server.problems import Problem, problems_of
+from lakeway.server.problems import Problem, for_the_page, problems_of
 from lakeway.server.shared import STOPPABLE, Here, Studio
 
 router = APIRouter(prefix="/lookups", dependencies=STOPPABLE)
@@ -118,7 +117,7 @@ def folder(studio: Here, body: AboutFolder) -> Answer[browsing.Folder]:
     draft = body.draft(studio)
 
     def listed() -> browsing.Folder:
-        browser = browsing.Browser(draft, draft.filled(body.connection), body.source)
+        browser = browsing.Browser(draft, draft.connection(body.connection), body.source)
         return browser.open(body.folder, body.search)
 
     return _answer(listed)
@@ -140,7 +139,7 @@ def sample(studio: Here, body: AboutSettings) -> FileSample:
         None if found.rows is None else Grid(grid_of(found.rows).columns, found.has_more_rows),
         found.files,
         found.has_more_files,
-        list(map(redact, found.notes)),
+        list(map(for_the_page, found.notes)),
         error.cause if isinstance(error, NotYetError) else None,
         _problems(error),
     )
