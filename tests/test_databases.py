@@ -2,7 +2,11 @@
 
 import json
 import os
+import socket
+import ssl
+import subprocess
 import threading
+from contextlib import suppress
 
 import pytest
 import servers
@@ -252,3 +256,25 @@ def test_a_connection_that_is_cut_during_the_read(project, db):
     project.define({"connection": "db", "query": query}, WHOLE)
     assert "a: connection db: " in project.cli("run", "p", status=1).stderr
     assert not project.has_table()
+
+
+def test_mysql_checks_the_name_in_a_certificate_that_the_system_trusts(project, monkeypatch):
+    key, certificate = project.path / "key.pem", project.path / "certificate.pem"
+    making = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other.test -keyout {key}"
+    subprocess.run([*making.split(), "-out", certificate], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    greeting = b"\x0a8.0\0" + bytes(13) + b"\xff\xff"  # with every capability
+
+    def greet():
+        with listener.accept()[0] as client, suppress(OSError):
+            client.sendall(len(greeting).to_bytes(4, "little") + greeting)
+            client.recv(36)  # the request for TLS
+            context.wrap_socket(client, server_side=True).close()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=greet, daemon=True).start()
+        url = f"mysql://app@127.0.0.1:{listener.getsockname()[1]}/db?ssl_verify_identity=true"
+        project.connect(db={"type": "database", "url": url})
+        assert "mismatch" in project.cli("connections", "test", status=1).stdout

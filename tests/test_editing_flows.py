@@ -230,3 +230,9 @@ steps:
         Set(path=(*at, "otherwise"), value="middle"),
     ]
     assert "[size.large, size.small, size.middle]" in edited(text, "flows", edits).text
+
+
+def test_templates_follow_a_parameters_new_name() -> None:
+    text = "parameters: {NAME: {}}\nsteps:\n  a:\n    where: params.n < {{ params.NAME }}\n"
+    renamed = Set(path=("parameters",), value={"m": {}})
+    assert after(text.replace("NAME", "n"), renamed) == text.replace("NAME", "m")

@@ -11,6 +11,7 @@ from lakeway.definitions.editing import (
     Move,
     Remove,
     Rename,
+    Set,
     Unlink,
     edited,
 )
@@ -264,3 +265,21 @@ activities:
     )
     with pytest.raises(UsageError, match="loop cannot be inside itself"):
         after(TEXT, Move(paths=[LOOP], under=inside))
+
+
+def test_references_follow_a_parameters_new_name() -> None:
+    text = """\
+parameters:
+  least: {default: 1}  # why
+  most: {}
+activities:
+  a:
+    type: if
+    condition: params.least < params.most and 'params.least'
+    then:
+      b: {type: sql, sql: "SELECT {{ params['least'] }} AS least, {{ item.params.least }}"}
+"""
+    renamed = Set(path=("parameters",), value={"low": {"default": 1}, "most": {}})
+    assert after(text, renamed) == (
+        text.replace("least:", "low:").replace("least <", "low <").replace("['least", "['low")
+    )

@@ -284,3 +284,58 @@ def test_every_kind_of_node_has_a_form(project, visit):
             expect(settings(page).get_by_label("Description").last).to_be_visible()
         expect(page.locator(".card")).to_have_count(items.count())
         expect(page.locator(".toast")).to_have_count(0)
+
+
+def test_two_tabs_share_their_unsaved_edits(project, visit):
+    project.pipeline("a: {type: wait, seconds: 1}")
+    one, other = visit("/pipelines/p"), visit("/pipelines/p")
+    expect(node(other, "a")).to_be_visible()
+    add(one, "Fail")
+    expect(node(other, "fail")).to_be_visible()
+    node(other, "a").click()
+    settings(other).get_by_label("Name", exact=True).fill("rest")
+    other.keyboard.press("Control+s")
+    for page in (one, other):
+        expect(node(page, "rest")).to_be_visible()
+        expect(button(page, "Saved")).to_be_visible()
+    assert re.findall(r"(\w+): {type", text_of(project)) == ["rest", "fail"]
+
+
+def test_a_real_run_does_what_was_debugged(project, visit):
+    project.flow("""
+        rows: {type: source, query: 'SELECT * FROM range(10)'}
+        some: {type: filter, input: rows, where: id < 9}
+        out: {type: sink, input: some, to: t}""")
+    project.pipeline("a: {type: flow, flow: f}")
+    page = visit("/flows/f")
+    node(page, "some").click()
+    fill(page, "Condition", "id < 2")
+    page.get_by_role("link", name="p", exact=True).click()
+    expect(node(page, "a")).to_be_visible()
+    button(page, "Run…").click()
+    expect(page.get_by_label("Save the edits in flows/f first")).to_be_checked()
+    button(page, "Run for real").click()
+    expect(page.get_by_role("status", name="Run")).to_contain_text("Succeeded")
+    assert project.rows() == [(0,), (1,)]
+
+
+def test_a_parameter_is_remembered_until_its_default_changes(project, visit):
+    project.pipeline("""
+        parameters: {n: {type: int, default: 1}}
+        activities: {a: {type: set, variables: {twice: "{{ params.n * 2 }}"}}}""")
+    page = visit("/pipelines/p")
+    button(page, "Parameters and mode").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("n", exact=True).fill("abc")
+    button(page, "Debug in a sandbox").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("is not of type int")
+    dialog.get_by_label("n", exact=True).fill("5")
+    button(page, "Debug in a sandbox").click()
+    expect(results(page)).to_contain_text(re.compile("n = 5.*twice: 10"))
+    fill(page, "Default", "6")
+    button(page, "Debug").click()
+    expect(results(page)).to_contain_text(re.compile("n = 6.*twice: 12"))
+    fill(page, "Default", "7")
+    fill(page, "Parameters 1 name", "count")
+    button(page, "Debug").click()
+    expect(results(page)).to_contain_text(re.compile("count = 7.*twice: 14"))

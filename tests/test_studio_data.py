@@ -212,3 +212,14 @@ def test_a_warehouse_is_listed_only_where_it_is_opened_and_cancels(project, stan
     button(page, "Cancel").click()
     eventually(lambda: standin.cancelled)
     assert project.rows("far.default.t") == []
+
+
+def test_the_console_runs_only_what_is_selected(project, visit):
+    project.sql("CREATE TABLE t AS SELECT 42 AS n")
+    page = visit("/data")
+    editor(page).fill("DELETE FROM t;\nSELECT n FROM t;")
+    editor(page).press("Shift+Home")
+    expect(button(page, "Run selection")).to_be_visible()
+    editor(page).press("Control+Enter")
+    expect(rows(page, "Result")).to_contain_text(["42"])
+    assert project.rows() == [(42,)]

@@ -8,7 +8,8 @@ import { Router } from "wouter";
 import { useHashLocation } from "wouter/use-hash-location";
 import { App } from "./App";
 import { queries } from "./api/queries";
-import { loadPreferences } from "./preferences";
+import { followDraft } from "./documents/documents";
+import { followOtherTabs, loadPreferences } from "./preferences";
 import { report } from "./ui/Toasts";
 
 // So no failed action goes untold, wherever it began.
@@ -17,6 +18,7 @@ window.addEventListener("unhandledrejection", (event) => {
   report(event.reason);
 });
 
+followOtherTabs(followDraft);
 loadPreferences().finally(() =>
   createRoot(document.getElementById("root") as HTMLElement).render(
     <QueryClientProvider client={queries}>

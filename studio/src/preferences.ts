@@ -8,6 +8,16 @@ const usePreferences = create<Record<string, unknown>>(() => ({}));
 let unsent: Record<string, unknown> = {};
 let sending = Promise.resolve();
 
+// A tab that knew nothing of another's unsaved edits would replace them with its own.
+const otherTabs = new BroadcastChannel("preferences");
+
+export function followOtherTabs(onChange: (key: string) => void) {
+  otherTabs.onmessage = ({ data: [key, value] }) => {
+    usePreferences.setState({ [key]: value });
+    onChange(key);
+  };
+}
+
 export async function loadPreferences() {
   usePreferences.setState(await call(api.GET("/api/preferences")));
 }
@@ -20,6 +30,7 @@ export const preferenceKeys = () => Object.keys(usePreferences.getState());
 
 export function prefer(key: string, value: unknown) {
   usePreferences.setState({ [key]: value });
+  otherTabs.postMessage([key, value]);
   unsent[key] = value ?? null;
   sending = sending.then(send, send);
 }

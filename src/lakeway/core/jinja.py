@@ -19,7 +19,7 @@ _REMEDIES = {
     "unexpected char '@'": "Write params.NAME or activities.NAME.output, with no @.",
     "'None' has no attribute": "What is before the dot is NULL, as first_row is with no rows.",
     r"'str' and '(int|float)'|'(int|float)' and 'str'|concatenate str": (
-        "One side is text, as a parameter with no `type` is. Give it one, or use `| int`."
+        "One side is text, as a parameter is by default. Change its `type`, or use `| int`."
     ),
 }
 

@@ -25,6 +25,11 @@ def one_line(text: object, limit: int = 400) -> str:
     return line if len(line) <= limit else line[:limit] + "..."
 
 
+def encodable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def excerpt(value: object, limit: int = 80) -> str:
     """A user's value in quotes, shortened, and with control characters made visible."""
     text = redact(str(value))  # Half of a secret would not be found later.

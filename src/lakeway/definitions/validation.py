@@ -141,7 +141,7 @@ class Validation:
             return (
                 "An activity cannot read its own output. A `set` carries a value to the next round."
             )
-        return f"Add {around[0].name if around else name} to `after`, so that it has run."
+        return f"Add {around[0].name if around else name} to `after`, or link it on the canvas."
 
 
 def _data_factory_expressions(settings: dict[str, Any], under: KeyPath) -> Iterator[SettingError]:

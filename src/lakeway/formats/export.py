@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lakeway.core.errors import LakewayError
 from lakeway.formats.json.values import Number, encode
 
 
@@ -20,6 +21,9 @@ def python_values(column: pa.Array) -> list[Any]:
     try:
         return list(column.to_pylist(maps_as_pydicts="lossy"))
     except (OverflowError, ValueError):  # a time that Python cannot hold
+        if pa.types.is_nested(column.type):
+            cause = "an array, map or struct holds a time outside the years 1 to 9999"
+            raise LakewayError(cause, remedy="CAST the column to STRING.") from None
         return list(column.cast(pa.string()).to_pylist())
 
 

@@ -30,6 +30,10 @@ class ConflictError(UsageError):
     """The file is no longer the one that was opened."""
 
 
+def saving_lock(project: Path) -> FileLock:
+    return FileLock(private_folder(project) / "saving.lock")
+
+
 @dataclass(frozen=True)
 class Saved:
     text: str
@@ -52,13 +56,13 @@ class Documents:
         return Saved(self._folder.saved_text(name), version)
 
     def create(self, name: str, text: str | None = None) -> Saved:
-        with self._lock():
+        with saving_lock(self._setup.project):
             path = self._free_path(name)
             path.parent.mkdir(exist_ok=True)
             return _written(path, _EMPTY[self._kind] if text is None else text)
 
     def save(self, name: str, text: str, version: str) -> Saved:
-        with self._lock():
+        with saving_lock(self._setup.project):
             return _written(self._unchanged(name, version), text)
 
     def edited(self, name: str, text: str, edits: Sequence[Edit]) -> Edited:
@@ -71,7 +75,7 @@ class Documents:
 
     def rename(self, name: str, new: str, version: str) -> None:
         """The files that call it follow."""
-        with self._lock():
+        with saving_lock(self._setup.project):
             self._unchanged(name, version)
             path = self._free_path(new, instead_of=name)
             if self._kind == "pipelines":
@@ -89,7 +93,7 @@ class Documents:
                 debug_settings.rename(self._setup.project, name, new)
 
     def delete(self, name: str, version: str) -> None:
-        with self._lock():
+        with saving_lock(self._setup.project):
             self._unchanged(name, version)
             self._folder.require(name).unlink()
 
@@ -133,9 +137,6 @@ class Documents:
             cause = f"{name} has changed on disk since it was opened, so nothing was written"
             raise ConflictError(cause, remedy="Choose which version to keep.")
         return self._path(name)
-
-    def _lock(self) -> FileLock:
-        return FileLock(private_folder(self._setup.project) / "saving.lock")
 
 
 def _earlier_outputs(graphs: list[OutlineGraph], path: KeyPath) -> list[str]:

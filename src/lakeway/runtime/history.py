@@ -16,6 +16,7 @@ from lakeway.core.errors import LakewayError, UsageError
 from lakeway.core.journal import Kind
 from lakeway.core.secrets import redact
 from lakeway.core.stored import private_folder
+from lakeway.core.wording import encodable
 from lakeway.lakehouse.sandbox.report import Changes
 from lakeway.runtime.records import ACTIVE, WRITES_FOR_REAL, ActivityRun, Memo, Options, Run, now
 
@@ -237,7 +238,7 @@ class History:
 
     def _run(self, sql: str, *arguments: object) -> list[sqlite3.Row]:
         with self._mutex, self._errors():
-            texts = (_encodable(each) if isinstance(each, str) else each for each in arguments)
+            texts = (encodable(each) if isinstance(each, str) else each for each in arguments)
             return self._database.execute(sql, tuple(texts)).fetchall()
 
     @contextmanager
@@ -247,11 +248,6 @@ class History:
         except sqlite3.Error as error:
             remedy = "Check the free space. If the file is damaged, move it away: no table is lost."
             raise LakewayError(str(error), place=str(self._file), remedy=remedy) from None
-
-
-def _encodable(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8."""
-    return text.encode(errors="backslashreplace").decode()
 
 
 def _stored(value: Any) -> str:

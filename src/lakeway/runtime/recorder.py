@@ -105,6 +105,8 @@ class Entry:
                 self.record, attempts=record.attempts, sql=record.sql, log=record.log
             )
             self.memo.iterations, self.memo.done = memo.iterations, memo.done
+            if record.error and not self.recalled:
+                self.note("log", f"It had failed before: {record.error}")
 
     def begin(self) -> None:
         record = self.record

@@ -82,6 +82,11 @@ export function Editor({ id, document }: { id: DocumentId; document: Document })
           {isFlow ? <FlowControls editing={editing} /> : <DebugControls debugging={debugging} />}
         </Toolbar>
         {document.conflict && <Conflict id={id} />}
+        {view !== chosenView && (
+          <Notice tone="warning" isBanner>
+            The canvas shows again once the text is valid YAML.
+          </Notice>
+        )}
         <div className="beside">
           <div className="fill">
             {view === "YAML" ? (

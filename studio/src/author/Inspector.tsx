@@ -2,10 +2,11 @@ import { ArrowUpRight, Copy, Trash2, X } from "lucide-react";
 import { useRef, useState } from "react";
 import { Link } from "wouter";
 import { useForms, useProject } from "../api/queries";
-import type { GraphNode, Problem } from "../api/types";
+import type { GraphNode, Path, Problem } from "../api/types";
 import { idOf } from "../canvas/elements";
 import { TypeIcon } from "../canvas/icons";
 import { BreakpointCondition } from "../debug/DebugControls";
+import { forgetParam } from "../debug/Parameters";
 import type { Debugging } from "../debug/useDebugging";
 import { addressOf } from "../documents/documents";
 import { FormContext } from "../forms/context";
@@ -33,8 +34,12 @@ export function Inspector({ editing, debugging, problems, isBusy }: Props & { is
       <Button icon={Trash2} label="Delete" onClick={() => editing.remove()} />
     </>
   );
+  const change = (path: Path, value: unknown) => {
+    if (path[0] === "parameters" && path[2] === "default") forgetParam(editing.id, String(path[1]));
+    return editing.change(path, value);
+  };
   return (
-    <FormContext value={{ change: editing.change, problems, ...suggestions }}>
+    <FormContext value={{ change, problems, ...suggestions }}>
       <div className="fill" key={node && idOf(node.path)} inert={!document.isYaml}>
         <header className="inspector-head row">
           {node ? (

@@ -21,6 +21,7 @@ import { Dialog } from "../ui/Dialog";
 import { Menu } from "../ui/Menu";
 import { Tabs } from "../ui/Tabs";
 import { MOD, useShortcuts } from "../ui/useShortcuts";
+import { commitFocused } from "../ui/useTyped";
 import { NewFileDialog, nounOf, RenameDialog } from "./FileDialogs";
 import type { Editing } from "./useEditing";
 
@@ -59,7 +60,10 @@ export function Toolbar({ editing, view, onView, onHandlers, children }: Props) 
   };
   useShortcuts(
     {
-      "mod+s": () => save(id),
+      "mod+s": () => {
+        commitFocused();
+        return save(id);
+      },
       "mod+z": () => undo(id),
       "mod+shift+z": () => redo(id),
       "mod+y": () => redo(id),

@@ -92,7 +92,16 @@ export function useEditing(id: DocumentId, document: Document) {
       return edits.length ? apply(...edits) : undefined;
     },
 
-    duplicate: () => chosen.length && apply({ op: "duplicate", paths: chosen.map((e) => e.path) }),
+    /** A copy takes its original's place, if that was put by hand, and then makes way for it. */
+    async duplicate() {
+      if (!chosen.length) return;
+      await flushTyping();
+      const copies = await edit(id, { op: "duplicate", paths: chosen.map((each) => each.path) });
+      const places = preference<Values>(`places/${id}`) ?? {};
+      const place = chosen.length === 1 && places[chosen[0]?.name ?? ""];
+      if (place) prefer(`places/${id}`, { ...places, [String(copies[0]?.at(-1))]: place });
+      select(...copies);
+    },
 
     async rename(path: Path, next: string) {
       await apply({ op: "rename", path, name: next });

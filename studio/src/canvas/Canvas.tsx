@@ -103,6 +103,7 @@ export function Canvas({ editing, graphs, marks }: Props) {
         elevateNodesOnSelect={false}
         nodeDragThreshold={3}
         minZoom={0.1}
+        defaultViewport={{ x: 40, y: 40, zoom: 1 }}
         fitView={fitsAtFirst}
         fitViewOptions={FITTING}
       >

@@ -2,7 +2,6 @@ import { useReactFlow, useReactFlowStoreApi } from "@xyflow/react";
 import { useEffect } from "react";
 import type { Path } from "../api/types";
 import { idOf } from "./elements";
-import { CARD } from "./layout";
 
 const MARGIN = 28;
 
@@ -10,19 +9,21 @@ const MARGIN = 28;
 export function useInSight(path: Path | undefined) {
   const [flow, store] = [useReactFlow(), useReactFlowStoreApi()];
   useEffect(() => {
-    const corner = path && flow.getInternalNode(idOf(path))?.internals.positionAbsolute;
-    if (!corner) return;
+    const node = path && flow.getInternalNode(idOf(path));
+    if (!node) return;
+    const corner = node.internals.positionAbsolute;
     const [{ x, y, zoom }, { width, height }] = [
       flow.getViewport(),
       store.viewportStore.getState(),
     ];
-    const dx = shift(x + corner.x * zoom, CARD.width * zoom, width);
-    const dy = shift(y + corner.y * zoom, CARD.height * zoom, height);
+    const dx = shift(x + corner.x * zoom, (node.width ?? 0) * zoom, width);
+    const dy = shift(y + corner.y * zoom, (node.height ?? 0) * zoom, height);
     if (dx || dy) flow.setViewport({ x: x + dx, y: y + dy, zoom }, { duration: 150 });
   }, [path, flow, store]);
 }
 
+/** Of one that is too large, the start is shown. */
 function shift(start: number, length: number, room: number): number {
-  if (start < 0) return MARGIN - start;
-  return start + length > room ? room - MARGIN - start - length : 0;
+  if (start >= 0 && start + length <= room) return 0;
+  return Math.max(MARGIN, Math.min(start, room - MARGIN - length)) - start;
 }

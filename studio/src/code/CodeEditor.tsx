@@ -41,6 +41,7 @@ type Props = {
   /** Without this, it is only shown. */
   onChange?: (text: string) => void;
   onBlur?: () => void;
+  onSelect?: (text: string) => void;
   /** On Ctrl+Enter. */
   onRun?: () => void;
   names?: Names;
@@ -131,6 +132,8 @@ function extensionsFor(latest: { current: Props }): Extension {
     ]),
     EditorView.domEventHandlers({ blur: () => void latest.current.onBlur?.() }),
     EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+      const { from, to } = state.selection.main;
+      latest.current.onSelect?.(state.sliceDoc(from, to));
       if (!docChanged || transactions.some((each) => each.annotation(fromOutside))) return;
       const lineEnd = latest.current.value.includes("\r\n") ? "\r\n" : "\n";
       latest.current.onChange?.(state.doc.sliceString(0, undefined, lineEnd));

@@ -56,9 +56,7 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
   const fillIn = (pasted: Values) => {
     if (!types.some(({ type }) => type === pasted.type))
       throw failure(`this is the address of a ${pasted.type} connection, which does not fit here`);
-    draft.replace(({ url, address, ...kept }) =>
-      kept.type === pasted.type ? { ...kept, ...pasted } : pasted,
-    );
+    draft.replace(pasted);
   };
   const save = async () => {
     const body = { name: name.trim(), values, scope, version: (opened ?? listed).version };
@@ -93,7 +91,7 @@ export function ConnectionForm({ types, forms, listed, opened, ...props }: Props
         </>
       }
     >
-      <PasteBox type={String(values.type)} onRead={fillIn} />
+      <PasteBox values={values} onRead={fillIn} />
       <div className="connection-head">
         <Labelled
           label="Name"

@@ -9,16 +9,16 @@ import { sentence } from "../ui/Problems";
 const LABEL = "Paste a JDBC URL, an ODBC string or a URL";
 
 type Props = {
-  type: string;
+  values: Values;
   /** What it throws is shown. */
   onRead: (values: Values) => void;
 };
 
-export function PasteBox({ type, onRead }: Props) {
+export function PasteBox({ values, onRead }: Props) {
   const [text, setText] = useState("");
   const reading = useMutation({
     mutationFn: (text: string) =>
-      call(api.POST("/api/connections/paste", { body: { text, type } })).then(onRead),
+      call(api.POST("/api/connections/paste", { body: { text, values } })).then(onRead),
     onSuccess: () => setText(""),
     gcTime: 0,
   });

@@ -1,4 +1,5 @@
 import { Ban, CircleCheck, Play, Square, SquareTerminal, Zap } from "lucide-react";
+import { useRef, useState } from "react";
 import { useProject } from "../api/queries";
 import { CodeEditor } from "../code/CodeEditor";
 import { DataGrid, rowCount } from "../grid/DataGrid";
@@ -15,13 +16,18 @@ import { useSqlNames } from "./useSqlNames";
 
 const TEXT = "data/sql";
 
-const run = () => void runScript(preference<string>(TEXT) ?? "");
-
 export function SqlConsole() {
   const [text, setText] = usePreference(TEXT, "");
   const script = useScript();
   const project = useProject().data;
   const names = useSqlNames(text);
+  const [hasSelection, setHasSelection] = useState(false);
+  const selected = useRef(""); // A key may come before the next render.
+  const select = (part: string) => {
+    selected.current = part;
+    setHasSelection(!!part);
+  };
+  const run = () => void runScript(selected.current || (preference<string>(TEXT) ?? ""));
   useShortcuts({ "mod+enter": run });
   return (
     <>
@@ -42,11 +48,11 @@ export function SqlConsole() {
         <Button
           look="primary"
           icon={Play}
-          title={`Run all of the text (${MOD}Enter)`}
+          title={`${MOD}Enter`}
           disabled={!text.trim() || script.status === "running"}
           onClick={run}
         >
-          Run
+          {hasSelection ? "Run selection" : "Run"}
         </Button>
       </div>
       <CodeEditor
@@ -57,6 +63,7 @@ export function SqlConsole() {
         names={names}
         value={text}
         onChange={setText}
+        onSelect={select}
         onRun={run}
       />
       <Pane name="Result" side="bottom" size="58vh">
@@ -72,7 +79,8 @@ function Result() {
     case "none":
       return (
         <Empty icon={SquareTerminal} title="Query or change your tables">
-          {MOD}Enter runs all of the text, and shows the result of its last statement.
+          {MOD}Enter runs what is selected, or else all of the text, and shows the result of its
+          last statement.
         </Empty>
       );
     case "running":

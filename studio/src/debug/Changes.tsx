@@ -7,7 +7,7 @@ import { Notice, Problems } from "../ui/Problems";
 import { Badge } from "../ui/Status";
 import { number } from "../ui/wording";
 import "./debug.css";
-import { pauseOf } from "./progress";
+import { nodeNameOf, pauseOf } from "./progress";
 
 type Table = Schemas["TableChanges"];
 
@@ -35,10 +35,16 @@ export function Changes({ run }: { run: Run }) {
     ...data.views.map((view) => `View ${view}`),
     ...data.files.map((file) => `File ${file}`),
   ];
-  if (!data.tables.length && !others.length)
+  const held = new Set(run.activities.flatMap((e) => (e.is_withheld ? [nodeNameOf(e.name)] : [])));
+  if (!data.tables.length && !others.length && !held.size)
     return <Empty icon={Equal} title="Nothing has changed" />;
   return (
     <div className="scroll padded stack changes">
+      {held.size > 0 && (
+        <Notice tone="sandbox">
+          Not done in the sandbox: {[...held].join(", ")}. The output says what a real run would do.
+        </Notice>
+      )}
       {data.tables.map((table) => (
         <TableChanges key={`${table.connection}/${table.table}`} table={table} />
       ))}
@@ -55,6 +61,7 @@ function TableChanges({ table }: { table: Table }) {
     ...new Set(samples.flatMap((each) => Object.keys({ ...each.after, ...each.before }))),
   ];
   const added = table.status === "created" ? [] : (table.new_columns ?? []);
+  const total = (table.inserted ?? 0) + (table.updated ?? 0) + (table.deleted ?? 0);
   const notes = Object.entries({
     New: added,
     Dropped: table.dropped_columns,
@@ -70,6 +77,9 @@ function TableChanges({ table }: { table: Table }) {
             !!table[verb] && (
               <Badge key={verb} tone={verb}>{`${number(table[verb])} ${verb}`}</Badge>
             ),
+        )}
+        {0 < samples.length && samples.length < total && (
+          <span className="muted">{samples.length} of them shown</span>
         )}
         {notes.map(
           ([title, names]) =>

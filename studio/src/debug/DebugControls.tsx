@@ -12,6 +12,7 @@ import { useState } from "react";
 import { isActive } from "../api/queries";
 import { CodeEditor } from "../code/CodeEditor";
 import { settled } from "../documents/documents";
+import { useUnsaved } from "../documents/useUnsaved";
 import { useForm } from "../forms/context";
 import { Labelled } from "../forms/Fields";
 import { usePreference } from "../preferences";
@@ -37,7 +38,7 @@ export function DebugControls({ debugging }: { debugging: Debugging }) {
   const start = async (starting: Starting = {}) => {
     await settled();
     if (lacksParams(editing.id)) setAsking(starting);
-    else await debugging.start(starting);
+    else await debugging.attempt(() => debugging.start(starting));
   };
   const isPaused = canSteer && !!pause;
   const goOn = () => isPaused && move(pause.error ? "retry" : "continue");
@@ -140,12 +141,17 @@ function StartDialog({ debugging, starting, onClose }: StartProps) {
   const { id, name } = debugging.editing;
   const [mode, setMode] = useState(starting.mode ?? "debug");
   const [options, setOptions] = usePreference<DebugOptions>(`options/${id}`, {});
+  const unsaved = useUnsaved(id);
+  const start = async () => {
+    if (mode === "real") await unsaved.saveIfWanted();
+    await debugging.start({ ...starting, mode });
+  };
   return (
     <Dialog
       title={`Start ${name}`}
       action={MODES[mode][0]}
       isDangerous={mode !== "debug"}
-      onAction={() => debugging.start({ ...starting, mode })}
+      onAction={start}
       onClose={onClose}
     >
       <Parameters id={id} />
@@ -164,6 +170,7 @@ function StartDialog({ debugging, starting, onClose }: StartProps) {
         </select>
         <Notice tone={mode === "debug" ? "sandbox" : "warning"}>{MODES[mode][1]}</Notice>
       </Labelled>
+      {mode === "real" && unsaved.field}
       {mode === "debug" && (
         <Labelled label="Rows from each source" help="A cap makes a debug run quick.">
           <input

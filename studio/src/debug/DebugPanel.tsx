@@ -12,6 +12,7 @@ import { Tabs } from "../ui/Tabs";
 import { Changes } from "./Changes";
 import { Console } from "./Console";
 import { Output } from "./Output";
+import { paramTexts } from "./Parameters";
 import { nodeNameOf } from "./progress";
 import type { Debugging } from "./useDebugging";
 
@@ -52,7 +53,9 @@ export function DebugPanel({ editing, debugging }: { editing: Editing; debugging
           onChoose={setTab}
           notes={{ Problems: <ProblemCount problems={problems} /> }}
         />
-        <span className="spacer" />
+        <code className="spacer cut muted run-params" title="The run's parameters">
+          {run && paramTexts(run.params).join(", ")}
+        </code>
         {run && (
           <div className="row" role="status" aria-label="Run">
             <span className="cut muted">

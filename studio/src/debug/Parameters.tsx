@@ -1,7 +1,7 @@
 import { type DocumentId, useDocuments } from "../documents/documents";
 import { Labelled } from "../forms/Fields";
 import { asMap, textOfValue, type Values } from "../forms/schema";
-import { preference, usePreference } from "../preferences";
+import { prefer, preference, usePreference } from "../preferences";
 
 const NONE: Values = {};
 
@@ -13,6 +13,15 @@ export function rememberedParams(id: DocumentId): Values {
   const given = Object.entries(preference<Values>(`params/${id}`) ?? {});
   return Object.fromEntries(given.filter(([name, value]) => value !== "" && name in declared(id)));
 }
+
+/** A remembered value would hide a default that has just been changed. */
+export function forgetParam(id: DocumentId, name: string) {
+  const { [name]: old, ...others } = preference<Values>(`params/${id}`) ?? {};
+  if (old !== undefined) prefer(`params/${id}`, others);
+}
+
+export const paramTexts = (params: Values) =>
+  Object.entries(params).map(([name, value]) => `${name} = ${textOfValue(value)}`);
 
 export const lacksParams = (id: DocumentId) =>
   Object.entries(declared(id)).some(
@@ -29,7 +38,7 @@ export function Parameters({ id }: { id: DocumentId }) {
           className="input"
           aria-label={name}
           required={!("default" in rest)}
-          placeholder={textOfValue(rest.default)}
+          placeholder={typeof rest.default === "string" ? rest.default : textOfValue(rest.default)}
           value={String(values[name] ?? "")}
           onChange={(event) => setValues({ ...values, [name]: event.target.value })}
         />

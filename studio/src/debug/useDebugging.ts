@@ -73,16 +73,19 @@ export function useDebugging(editing: Editing) {
     conditions,
     setConditions,
 
-    start: ({ mode = "debug", until }: Starting = {}) =>
-      attempt(async () => {
-        if (mode === "real") await save(id);
-        const { rows, compute } = preference<DebugOptions>(`options/${id}`) ?? {};
-        const body = {
-          ...{ pipeline: name, mode, until, compute, rows: mode === "debug" ? rows : undefined },
-          ...{ params: rememberedParams(id), drafts: drafts(), breakpoints: texts() },
-        };
-        setRunId(await call(api.POST("/api/runs", { body })));
-      }),
+    attempt,
+
+    async start({ mode = "debug", until }: Starting = {}) {
+      await settled();
+      if (mode === "real") await save(id);
+      const { rows, compute } = preference<DebugOptions>(`options/${id}`) ?? {};
+      const body = {
+        ...{ pipeline: name, mode, until, compute, rows: mode === "debug" ? rows : undefined },
+        ...{ params: rememberedParams(id), drafts: drafts(), breakpoints: texts() },
+      };
+      setRunId(await call(api.POST("/api/runs", { body })));
+      setRefusal(undefined);
+    },
 
     move: (move: Schemas["Moving"]["move"]) =>
       attempt(async () => {

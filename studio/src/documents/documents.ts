@@ -62,12 +62,16 @@ export async function settled() {
 }
 
 function update(id: DocumentId, changed: Partial<Document>) {
-  const { saved, text, ...rest } = { ...get(id), ...changed };
-  useDocuments.setState({ [id]: { saved, text, ...rest } });
-  const isDirty = text !== saved.text;
-  if (isDirty || preference(`draft/${id}`))
-    prefer(`draft/${id}`, isDirty ? { saved, text } : undefined);
+  const before = draftOf(get(id));
+  show(id, changed);
+  const after = draftOf(get(id));
+  if (before?.text !== after?.text || before?.saved !== after?.saved) prefer(`draft/${id}`, after);
 }
+
+const show = (id: DocumentId, changed: Partial<Document>) =>
+  useDocuments.setState({ [id]: { ...get(id), ...changed } });
+
+const draftOf = ({ saved, text }: Draft) => (text === saved.text ? undefined : { saved, text });
 
 async function viewOf(id: DocumentId, text: string, edits: Edit[] = []) {
   const { outline, created, ...view } = await call(
@@ -91,14 +95,28 @@ function remembering(id: DocumentId, next: string) {
 
 export const open = (id: DocumentId) =>
   inTurn(async () => {
-    const saved = get(id)?.saved ?? (await read(id));
-    const draft = get(id) ?? preference<Draft>(`draft/${id}`) ?? { saved, text: saved.text };
     // Its problems may have come or gone with another file.
-    const { view } = await viewOf(id, draft.text);
-    const isMoved = draft.saved.version !== saved.version;
-    const first = get(id) ? {} : { past: [], future: [], conflict: isMoved ? saved : null };
-    update(id, { ...first, saved: draft.saved, ...view });
+    if (get(id)) update(id, (await viewOf(id, get(id).text)).view);
+    else show(id, { ...(await asRemembered(id)), past: [], future: [] });
   });
+
+/** The unsaved text, or else the file's. */
+async function asRemembered(id: DocumentId) {
+  const saved = await read(id);
+  const draft = preference<Draft>(`draft/${id}`) ?? { saved, text: saved.text };
+  const conflict = draft.saved.version === saved.version ? null : saved;
+  return { ...(await viewOf(id, draft.text)).view, saved: draft.saved, conflict };
+}
+
+/** After another tab has changed this preference. */
+export function followDraft(key: string) {
+  const id = key.slice("draft/".length) as DocumentId;
+  if (!key.startsWith("draft/")) return;
+  inTurn(async () => {
+    const next = get(id) && (await asRemembered(id));
+    if (next) show(id, { ...next, ...remembering(id, next.text) });
+  }).catch(() => {}); // That tab has renamed or deleted the file.
+}
 
 /** Gives the paths of the nodes that it made. */
 export const edit = (id: DocumentId, ...edits: Edit[]): Promise<Path[]> =>

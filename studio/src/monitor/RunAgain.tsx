@@ -4,6 +4,7 @@ import { api, call } from "../api/client";
 import type { Run } from "../api/types";
 import { nodeNameOf } from "../debug/progress";
 import { drafts } from "../documents/documents";
+import { useUnsaved } from "../documents/useUnsaved";
 import { Labelled } from "../forms/Fields";
 import { Dialog } from "../ui/Dialog";
 import { Notice } from "../ui/Problems";
@@ -15,7 +16,7 @@ const AS_IT_STANDS = "with the pipeline as it stands, unsaved edits included";
 
 const effectOf = ({ mode, environment }: Run) =>
   ({
-    real: `This writes the real tables of ${environment}, with the pipeline as it is saved now.`,
+    real: `This writes the real tables of ${environment}, with the files as they are saved.`,
     live: `This writes the real tables of ${environment}, ${AS_IT_STANDS}.`,
     debug: `It goes on in its sandbox, ${AS_IT_STANDS}.`,
     dry: "It stays a dry run, and writes nothing.",
@@ -28,7 +29,9 @@ export function ResumeDialog({ run, onClose }: Props) {
   const { params, fields } = useMaskedParams(run);
   const names = new Set(run.activities.map((each) => nodeNameOf(each.name)));
   const isDone = run.status === "succeeded";
+  const unsaved = useUnsaved();
   const resume = async () => {
+    if (run.mode === "real") await unsaved.saveIfWanted();
     const body = { start: start || null, params, drafts: drafts() };
     await call(api.POST("/api/runs/{run}/resume", { params: { path: { run: run.id } }, body }));
     await refreshRuns();
@@ -66,6 +69,7 @@ export function ResumeDialog({ run, onClose }: Props) {
         </select>
       </Labelled>
       {fields}
+      {run.mode === "real" && unsaved.field}
     </Dialog>
   );
 }

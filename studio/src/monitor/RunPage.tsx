@@ -6,8 +6,8 @@ import type { Run } from "../api/types";
 import { Changes } from "../debug/Changes";
 import { Console } from "../debug/Console";
 import { Details } from "../debug/Output";
+import { paramTexts } from "../debug/Parameters";
 import { culpritAmong, pauseOf } from "../debug/progress";
-import { textOfValue } from "../forms/schema";
 import { Empty, Loading } from "../ui/Empty";
 import { Pane } from "../ui/Pane";
 import { Notice, Problems } from "../ui/Problems";
@@ -47,7 +47,7 @@ export function RunPage({ id }: { id: string }) {
 
 function Facts({ run, now }: { run: Run; now: number }) {
   const pause = pauseOf(run);
-  const params = Object.entries(run.params).map(([key, value]) => `${key} = ${textOfValue(value)}`);
+  const params = paramTexts(run.params);
   const facts = {
     Started: moment(run.started),
     Duration: duration(secondsOf(run, now)),

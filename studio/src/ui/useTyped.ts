@@ -11,6 +11,14 @@ export async function flushTyping() {
   flushSync(() => {});
 }
 
+/** A name is taken only when its field is left. */
+export function commitFocused() {
+  const field = document.activeElement;
+  if (!(field instanceof HTMLInputElement)) return;
+  field.blur();
+  field.focus();
+}
+
 /** A field's text, which is committed after a pause in the typing. */
 export function useTyped(
   stored: string,

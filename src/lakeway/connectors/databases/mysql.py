@@ -1,5 +1,6 @@
 """MySQL and MariaDB."""
 
+import ssl
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -68,6 +69,8 @@ class MySql(Database):
             "password": unquote(url.password or ""),
         } | given
         options |= {"password": options["password"].encode(), "charset": "utf8mb4"}
+        if options.get("ssl_verify_identity") and not options.get("ssl_ca"):
+            options = _checking_the_host(options)
         return pymysql.connect(
             host=url.hostname,
             port=url.port or 3306,
@@ -130,3 +133,11 @@ class MySql(Database):
         if is_binary and not field.length:
             return Column(name, None)  # A plain NULL.
         return Column(name, _OTHERS.get(kind, pa.binary() if is_binary else pa.string()))
+
+
+def _checking_the_host(options: dict[str, Any]) -> dict[str, Any]:
+    """Against the system's certificates. Left to itself, the driver would check no name then."""
+    context = ssl.create_default_context()
+    if "ssl_cert" in options:
+        context.load_cert_chain(options["ssl_cert"], options.get("ssl_key"))
+    return {key: each for key, each in options.items() if "ssl_" not in key} | {"ssl": context}

@@ -37,7 +37,7 @@ class Sqlite(Database):
         written = self.address.url.partition("://")[2].removeprefix("/").partition("?")[0]
         path = self.address.project / written
         if not (path.is_file() or (self.address.writes and path.parent.is_dir())):
-            remedy = "A path in the project follows sqlite:///, and an absolute one sqlite:////."
+            remedy = "A path starts at the project. In a URL, an absolute one follows sqlite:////."
             raise LakewayError(f"there is no file {written}", remedy=remedy)
         uri = f"{path.as_uri()}?mode={'rwc' if self.address.writes else 'ro'}"
         return sqlite3.connect(

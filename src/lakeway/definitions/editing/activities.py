@@ -1,5 +1,6 @@
 """The graphs of a pipeline, and the links and references between their activities."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
@@ -10,7 +11,7 @@ from lakeway.core.settings import KeyPath
 from lakeway.core.templates import is_template, texts_in
 from lakeway.core.wording import listing
 from lakeway.definitions.editing.nodes import Names, Nodes
-from lakeway.definitions.editing.template_names import in_expression, in_template
+from lakeway.definitions.editing.template_names import ACTIVITY_READS, in_expression, in_template
 from lakeway.definitions.editing.values import (
     BlockMap,
     Map,
@@ -86,14 +87,18 @@ class Activities(Nodes):
 
     def _follow(self, paths: list[KeyPath], names: Names) -> None:
         for path in paths:
-            _rename_links(node := self.settings(path), names)
-            activity, branches = _type_of(node), _branches(node)
-            not_own = {*Head.key_names(), *(branch[0] for branch in branches)}
-            for at, text in list(texts_in({k: v for k, v in node.items() if k not in not_own})):
-                if is_template(text):
-                    replace_at(node, at, in_template(text, names))
-                elif len(at) == 1 and activity and at[0] in activity.expressions:
-                    replace_at(node, at, in_expression(text, names))
+            _rename_links(self.settings(path), names)
+            self._rename_reads(path, names, ACTIVITY_READS)
+
+    def _rename_reads(self, path: KeyPath, names: Names, reads: re.Pattern[str]) -> None:
+        node = self.settings(path)
+        activity = _type_of(node)
+        not_own = {*Head.key_names(), *(branch[0] for branch in _branches(node))}
+        for at, text in list(texts_in({k: v for k, v in node.items() if k not in not_own})):
+            if is_template(text):
+                replace_at(node, at, in_template(text, names, reads))
+            elif len(at) == 1 and activity and at[0] in activity.expressions:
+                replace_at(node, at, in_expression(text, names, reads))
 
 
 def _type_of(node: Map) -> type[Activity] | None:

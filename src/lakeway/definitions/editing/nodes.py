@@ -10,8 +10,10 @@ from typing import Any, ClassVar
 
 from lakeway.core.errors import UsageError, suggest
 from lakeway.core.settings import KeyPath
+from lakeway.core.templates import texts_in
 from lakeway.definitions.editing.edits import Add
 from lakeway.definitions.editing.setting import set_value
+from lakeway.definitions.editing.template_names import PARAMETER_READS, in_template
 from lakeway.definitions.editing.values import (
     DerivedKey,
     Map,
@@ -23,6 +25,15 @@ from lakeway.definitions.editing.values import (
 )
 
 Names = dict[str, str]  # new ones, by the old
+
+_PARAMETERS = ("parameters",)
+
+
+def one_renamed(before: Sequence[str], after: Sequence[str]) -> Names:
+    """Empty unless the two differ in just one place, by a name that is new."""
+    moves = {old: new for old, new in zip(before, after, strict=False) if old != new}
+    is_one = len(moves) == 1 and len(before) == len(after) and not set(moves.values()) & set(before)
+    return moves if is_one else {}
 
 
 @dataclass
@@ -57,6 +68,10 @@ class Nodes(ABC):
     def _follow(self, paths: list[KeyPath], names: Names) -> None:
         """Make these nodes refer to the new names."""
 
+    def _rename_reads(self, path: KeyPath, names: Names, reads: re.Pattern[str]) -> None:
+        for at, text in list(texts_in(node := self.settings(path))):
+            replace_at(node, at, in_template(text, names, reads))
+
     def _new_node(self, type_: str) -> Map:
         return {"type": type_}
 
@@ -80,7 +95,12 @@ class Nodes(ABC):
         return self._outermost([path])[0]
 
     def assign(self, path: KeyPath, value: Any) -> None:
+        """The readers of a parameter follow its new name."""
+        before = self.names_in(_PARAMETERS)
         set_value(self.root, path, value)
+        if names := one_renamed(before, self.names_in(_PARAMETERS)):
+            for each in self.paths():
+                self._rename_reads(each, names, PARAMETER_READS)
 
     def add(self, edit: Add) -> KeyPath:
         under = self._graph_at(edit.under)

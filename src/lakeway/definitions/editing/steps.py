@@ -7,7 +7,7 @@ from typing import Any
 from lakeway.core.errors import UsageError, suggest
 from lakeway.core.settings import KeyPath
 from lakeway.core.wording import listing
-from lakeway.definitions.editing.nodes import Names, Nodes
+from lakeway.definitions.editing.nodes import Names, Nodes, one_renamed
 from lakeway.definitions.editing.readers import Reader, step_in
 from lakeway.definitions.editing.values import as_list, insert
 from lakeway.definitions.flows import STEP_NAME
@@ -30,9 +30,7 @@ class Steps(Nodes):
         name = str(path[1]) if len(path) > 2 and path[:1] == _STEPS else ""
         before = self._outputs(name)
         super().assign(path, value)
-        after = self._outputs(name)
-        moves = {old: new for old, new in zip(before, after, strict=False) if old not in after}
-        if len(moves) == 1 and len(before) == len(after) and not set(moves.values()) & set(before):
+        if moves := one_renamed(before, self._outputs(name)):
             self._redirect(self._steps(), moves)
 
     def link(self, path: KeyPath, source: str, port: str) -> None:

@@ -1,4 +1,4 @@
-"""Rename activities where templates read them. Jinja's own tree has no places, so this scans."""
+"""Rename what templates read. Jinja's own tree has no places, so this scans."""
 
 import re
 from collections.abc import Mapping
@@ -13,29 +13,37 @@ TAG = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-# `items` has the item of each loop, and a loop's `results` have the outputs inside it by name.
-_READ = re.compile(
-    rf"""
-      (?P<tested>{_STRING})(?=\s*(?:not\s+)?in\s+(?:activities|items)\b(?!\s*[.\[]))
-    | {_STRING}
-    | \.\s*\w+
-    | \b(?:activities|items)(?:
-        \s*\.get\(\s*(?P<asked>{_STRING})
-      | (?P<key>{_KEY}(?!\w|\s*\())(?:\.output\.results(?:
-          (?:\[[^\[\]]*\]|\.\d+)(?P<inner>{_KEY})
-        | \s*\|\s*(?:map|sum|selectattr|rejectattr)\(\s*(?:attribute\s*=\s*)?(?P<path>{_STRING})
-      ))?
+
+
+def _reads_of(roots: str) -> re.Pattern[str]:
+    """A loop's `results` have the outputs inside it by name."""
+    return re.compile(
+        rf"""
+          (?P<tested>{_STRING})(?=\s*(?:not\s+)?in\s+(?:{roots})\b(?!\s*[.\[]))
+        | {_STRING}
+        | \.\s*\w+
+        | \b(?:{roots})(?:
+            \s*\.get\(\s*(?P<asked>{_STRING})
+          | (?P<key>{_KEY}(?!\w|\s*\())(?:\.output\.results(?:
+              (?:\[[^\[\]]*\]|\.\d+)(?P<inner>{_KEY})
+            | \s*\|\s*(?:map|sum|selectattr|rejectattr)\(\s*(?:attribute\s*=\s*)?
+              (?P<path>{_STRING})
+          ))?
+        )
+        """,
+        re.VERBOSE | re.DOTALL,
     )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
 
 
-def in_template(text: str, names: Mapping[str, str]) -> str:
-    return TAG.sub(lambda tag: in_expression(tag[0], names) if tag["code"] else tag[0], text)
+ACTIVITY_READS = _reads_of("activities|items")  # `items` has the item of each loop.
+PARAMETER_READS = _reads_of("params")
 
 
-def in_expression(text: str, names: Mapping[str, str]) -> str:
+def in_template(text: str, names: Mapping[str, str], reads: re.Pattern[str]) -> str:
+    return TAG.sub(lambda tag: in_expression(tag[0], names, reads) if tag["code"] else tag[0], text)
+
+
+def in_expression(text: str, names: Mapping[str, str], reads: re.Pattern[str]) -> str:
     def renamed(read: re.Match[str]) -> str:
         result = read[0]
         for group in ("path", "inner", "key", "asked", "tested"):  # from the right
@@ -45,7 +53,7 @@ def in_expression(text: str, names: Mapping[str, str]) -> str:
                 result = result[:start] + new + result[end:]
         return result
 
-    return _READ.sub(renamed, text)
+    return reads.sub(renamed, text)
 
 
 def _key(written: str, names: Mapping[str, str]) -> str:

@@ -57,7 +57,7 @@ def _copy(site: Site, settings: CopySettings, may_lack_cursor: bool) -> CopyResu
             result.notes.append(f"There is no column {cursor}, so all rows are compared")
             whole = {"watermark": None, "deletes": None, "changes": bool(settings.source.deletes)}
             reader = replace(reader, settings=settings.source.model_copy(update=whole))
-        _Copier(settings, reader, replace(outlet, to=_completed(outlet.to, reader)), result).run()
+        _Copier(settings, reader, replace(outlet, to=completed(outlet.to, reader)), result).run()
     return result
 
 
@@ -69,7 +69,7 @@ def copy_from(reader: Reader, outlet: Outlet, settings: CopySettings) -> CopyRes
     return result
 
 
-def _completed(to: Destination, reader: Reader) -> Destination:
+def completed(to: Destination, reader: Reader) -> Destination:
     """With what the source implies: the mode, the key and the order."""
     to = to.model_copy(update={"mode": to.mode or ("merge" if reader.settings.changes else None)})
     if not to.is_keyed:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from lakeway.core.errors import LakewayError
-from lakeway.core.wording import counted, excerpt
+from lakeway.core.wording import counted, encodable, excerpt
 from lakeway.formats.base import (
     BadRow,
     Chunk,
@@ -50,14 +50,14 @@ class Layout:
     has_metadata: bool = False
 
     def about_file(self, contents: Contents) -> dict[str, pa.Scalar]:
-        modified = contents.file.modified_ns // 1000
+        name, modified = encodable(contents.name), contents.file.modified_ns // 1000
         values = {}
         if self.file_name_column:
-            values[self.file_name_column] = pa.scalar(contents.name)
+            values[self.file_name_column] = pa.scalar(name)
         if self.file_time_column:
             values[self.file_time_column] = pa.scalar(modified, TIMESTAMP)
         if self.has_metadata:
-            facts = (contents.name, contents.name.rpartition("/")[2], contents.file.size, modified)
+            facts = (name, name.rpartition("/")[2], contents.file.size, modified)
             values[METADATA_COLUMN] = pa.scalar(facts, _METADATA)
         return values
 

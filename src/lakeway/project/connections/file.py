@@ -5,19 +5,18 @@ from contextlib import contextmanager
 from copy import deepcopy
 from pathlib import Path
 
-from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
 
 from lakeway.connectors.connections import overridden, without_values
 from lakeway.core.errors import InvalidSettingsError
-from lakeway.core.stored import inside, private_folder, replace_text
+from lakeway.core.stored import inside, replace_text
 from lakeway.definitions.editing.saving import with_values
 from lakeway.definitions.editing.values import Map, refill, value_at
 from lakeway.definitions.project_file import DEFAULT_ENVIRONMENT, FILE_NAME, ProjectFile
 from lakeway.definitions.yaml_file import YamlFile
 from lakeway.project.connections.env_file import EnvFile
 from lakeway.project.connections.naming import name_secrets
-from lakeway.project.documents import ConflictError
+from lakeway.project.documents import ConflictError, saving_lock
 
 
 class ProjectValues:
@@ -60,7 +59,7 @@ class ProjectValues:
 @contextmanager
 def changing(project: Path, version: str) -> Iterator[ProjectValues]:
     """What the block changes is written if the whole is valid, with hidden secrets in .env."""
-    with FileLock(private_folder(project) / "saving.lock"):
+    with saving_lock(project):
         path, values = inside(project, FILE_NAME), ProjectValues(project)
         if values.version != version:
             cause = f"{FILE_NAME} has changed on disk since it was read, so nothing was written"

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from lakeway.activities.copy import Copy
 from lakeway.core.errors import LakewayError, require_none
 from lakeway.core.secrets import redact
-from lakeway.lakehouse.copy.copier import _completed, copy_from
+from lakeway.lakehouse.copy.copier import completed, copy_from
 from lakeway.lakehouse.copy.query_source import QueryReader
 from lakeway.lakehouse.copy.sources import Reader, Reading
 from lakeway.lakehouse.destination import ROW_TEMPLATES
@@ -111,7 +111,7 @@ def _opened(draft: Draft, copy: Copy, plan: list[str]) -> Iterator[tuple[Reader,
         open_outlet(planning, copy.to, validates=is_local) as outlet,
         looking_at(draft, site, copy.source) as reader,
     ):
-        to = _completed(outlet.to, reader)
+        to = completed(outlet.to, reader)
         yield reader, replace(outlet, to=to, site=replace(outlet.site, plan=plan))
 
 

@@ -31,7 +31,6 @@ class ConnectionForms:
 
 class Pasting(BaseModel):
     text: str
-    type: str | None = None
     values: dict[str, Any] | None = None  # of the form so far
 
 
@@ -75,7 +74,7 @@ def read_connection(studio: Here, name: str) -> OpenConnection:
 @router.post("/paste")
 def paste_address(body: Pasting) -> dict[str, Any]:
     before = body.values or {}
-    return pasted_over(before, values_in(body.text, before.get("type", body.type)))
+    return pasted_over(before, values_in(body.text, before.get("type")))
 
 
 @router.post("/respell")
