@@ -401,3 +401,20 @@ def test_without_a_terminal_a_failure_does_not_pause_and_commands_can_be_piped(p
     with project.write("commands", "p 6 * 7\nc\n").open() as commands:
         result = project.cli("debug", "p", "-b", "a", "--output", "json", stdin=commands)
     assert (json.loads(result.stdout)["status"], "42" in result.stderr) == ("succeeded", True)
+
+
+def test_a_success_cannot_be_renamed_at_a_pause(project):
+    text = """
+        NAME: {type: sql, sql: INSERT INTO t VALUES (1)}
+        between: {type: wait, seconds: 0, after: NAME}
+        last: {type: wait, seconds: 0, after: between}"""
+    project.sql("CREATE TABLE t (n INT)")
+    project.pipeline(text.replace("NAME", "add"))
+    active = project.debugger("p", breakpoints=["last"], live=True)
+    active.wait()
+    project.pipeline(text.replace("NAME", "other"))
+    with pytest.raises(LakewayError, match="new name of add"):
+        active.resume()
+    project.pipeline(text.replace("NAME", "add"))
+    active.resume()
+    assert (active.finish().status, project.rows()) == ("succeeded", [(1,)])

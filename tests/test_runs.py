@@ -421,3 +421,28 @@ def test_a_damaged_history_says_what_to_do(project):
     project.write(".lakeway/history.db", "not a database" * 100)
     with pytest.raises(LakewayError, match="history.db: .* move it away"):
         project.runs()
+
+
+@pytest.mark.parametrize("renamed", ["add", "call"])
+def test_resume_does_not_repeat_a_success_under_a_new_name(project, renamed):
+    def write(column, **names):
+        name = {"add": "add", "call": "call"} | names
+        project.pipeline(f"{name['call']}: {{type: pipeline, pipeline: q}}")
+        inner = f"""
+            {name["add"]}: {{type: sql, sql: INSERT INTO t VALUES (1)}}
+            last: {{type: sql, sql: SELECT {column}, after: {name["add"]}}}"""
+        project.pipeline(inner, "q")
+
+    project.sql("CREATE TABLE t (n INT)")
+    write("nope")
+    run = project.run("p")
+    write("1", **{renamed: "other"})
+    with pytest.raises(LakewayError, match=f"other.*name of {renamed}, then call/add would be"):
+        project.resume(run)
+    write("1")
+    resumed = project.resume(run)
+    assert (resumed.status, project.rows()) == ("succeeded", [(1,)])
+    assert resumed.activities["call/last"].log == ["It had failed before: there is no column nope"]
+    write("1", **{renamed: "other"})
+    succeeded(project.resume(run, start="other" if renamed == "call" else "call"))
+    assert project.rows() == [(1,), (1,)]

@@ -101,6 +101,7 @@ class ActiveRun(AbstractContextManager["ActiveRun"]):
             self._debugger.require_pause()
             pipelines = Pipelines(Setup(setup.project, setup.env, setup.drafts))
             too_late = self._runner.edited_too_late(pipelines)
+            self._runner.require_names_kept(pipelines)
             self._runner.use(pipelines)
             if breakpoints is not None:  # They may name an activity that is new.
                 self.set_breakpoints(breakpoints)

@@ -23,6 +23,7 @@ from lakeway.runtime.execution import Execution
 from lakeway.runtime.frame import Frame
 from lakeway.runtime.recorder import Recorder
 from lakeway.runtime.records import ActivityRun, Options
+from lakeway.runtime.renames import require_no_renamed_success
 from lakeway.runtime.scheduler import Scheduler
 
 
@@ -55,6 +56,13 @@ class Runner:
         self.lakehouse = replace(self.lakehouse, connections=setup.connections)
         setup.connections.conceal_secrets()
         conceal_named(setup.environment.variables)
+
+    def require_names_kept(self, edited: Pipelines) -> None:
+        def is_new(pipeline: str, _: str, name: str) -> bool:
+            old = self.pipelines.known.get(pipeline)
+            return old is not None and name not in old.nodes
+
+        require_no_renamed_success(self.recorder.snapshot(), edited, is_new, "start a new run")
 
     def edited_too_late(self, edited: Pipelines) -> list[str]:
         """The activities that differ there, and have succeeded."""

@@ -23,6 +23,7 @@ from lakeway.runtime.active_run import ActiveRun
 from lakeway.runtime.history import History
 from lakeway.runtime.recorder import Recorder
 from lakeway.runtime.records import ACTIVE, Mode, Options, Run, Status, now, without_indexes
+from lakeway.runtime.renames import require_no_renamed_success
 from lakeway.runtime.runner import Runner
 from lakeway.sql.types import TIMESTAMP
 
@@ -97,6 +98,12 @@ class Runs:
         runner = self._runner(run, self.history.options(run.id)[0], pipelines)
         again = pipeline.following(start) if start else ()
         names = [each for each in run.activities if without_indexes(each).split("/")[0] in again]
+        recorded = set(map(without_indexes, run.activities))
+
+        def is_new(_: str, prefix: str, name: str) -> bool:
+            return prefix + name not in recorded and (prefix + name).split("/")[0] not in again
+
+        require_no_renamed_success(run, pipelines, is_new, "resume from this activity")
         runner.recorder.repeat(names)
         return ActiveRun(runner, (), self._prune, pauses_on_failure=False)
 
