@@ -70,7 +70,10 @@ def browser():
 @pytest.fixture
 def visit(studio, browser):
     """Opens a place such as /pipelines/p. No script may fail, nor anything come from elsewhere."""
-    context = browser.new_context(viewport={"width": 1440, "height": 900}, locale="en-US")
+    # A node that glides away between a button's press and its release is not clicked.
+    context = browser.new_context(
+        viewport={"width": 1440, "height": 900}, locale="en-US", reduced_motion="reduce"
+    )
     context.set_default_timeout(PATIENCE_MS)
     faults, hosts = [], set()
     context.on("weberror", lambda error: faults.append(error.error.stack))

@@ -66,6 +66,12 @@ def test_output_keeps_values_whole(project):
     assert 'é,"\\x1b[2J' in project.cli("sql", "-f", "q.sql").stdout
 
 
+def test_a_far_date_inside_an_array_gets_a_remedy(project):
+    far = "array(date_add(date'9999-12-31', 1000))"
+    assert "CAST the column" in project.cli("sql", f"SELECT {far}", status=1).stderr
+    assert "10002-09-26" in project.cli("sql", f"SELECT CAST({far} AS STRING)").stdout
+
+
 def test_a_table_shows_the_first_rows_and_csv_gives_all(project):
     query = "-- all of them\nSELECT * FROM range(1500)"
     shown = project.cli("sql", query)

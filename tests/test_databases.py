@@ -260,12 +260,13 @@ def test_a_connection_that_is_cut_during_the_read(project, db):
 
 def test_mysql_checks_the_name_in_a_certificate_that_the_system_trusts(project, monkeypatch):
     key, certificate = project.path / "key.pem", project.path / "certificate.pem"
-    making = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other.test -keyout {key}"
-    subprocess.run([*making.split(), "-out", certificate], check=True, capture_output=True)
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=other.test"
+    files = ["-keyout", key, "-out", certificate]
+    subprocess.run([*making.split(), *files], check=True, capture_output=True)
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    greeting = b"\x0a8.0\0" + bytes(13) + b"\xff\xff"  # with every capability
+    greeting = b"\x0a8.0.0\0" + bytes(13) + b"\xff\xff" + bytes(16)  # It can do TLS.
 
     def greet():
         with listener.accept()[0] as client, suppress(OSError):

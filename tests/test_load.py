@@ -205,6 +205,12 @@ def test_a_delta_tables_files_are_never_a_source(project):
     assert project.load("**/*.parquet", "u").rows == 0
 
 
+def test_a_files_name_need_not_be_utf_8(project):
+    project.write(os.fsdecode(b"in/caf\xe9.csv"), "id\n1\n")
+    project.load("in", "t", file_name_column="file")
+    assert project.rows() == [(1, r"in/caf\udce9.csv")]
+
+
 def test_folders_and_files_give_columns(project):
     os.utime(project.write("in/day=2026-01-05/shop=a%2Fb/x.csv", "id\n1\n"), (60, 60))
     project.write("in/day=2026-01-06/shop=__HIVE_DEFAULT_PARTITION__/x.csv", "id\n2\n")

@@ -305,7 +305,7 @@ def test_a_real_run_does_what_was_debugged(project, visit):
     project.flow("""
         rows: {type: source, query: 'SELECT * FROM range(10)'}
         some: {type: filter, input: rows, where: id < 9}
-        out: {type: sink, input: some, to: t}""")
+        out: {type: sink, input: some, to: {table: t, mode: overwrite}}""")
     project.pipeline("a: {type: flow, flow: f}")
     page = visit("/flows/f")
     node(page, "some").click()

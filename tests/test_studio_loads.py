@@ -300,3 +300,9 @@ def test_a_dropped_file_is_loaded_or_added_to_a_pipeline(project, visit):
     save(page)
     sources = [each["source"] for each in saved(project, "load_a").values()]
     assert sources == ["landing/a.csv", "landing/a_2.csv"]
+
+    for content in ("id\n3\n", "id\n4\n"):  # A cancel takes back only what the drop has added.
+        drag_file(page, "a.csv", content, "drop")
+        button(dialog, "Cancel").click()
+        expect(dialog).to_be_hidden()
+    eventually(lambda: sorted(os.listdir(project.path / "landing"))[1:] == ["a.csv", "a_2.csv"])

@@ -26,6 +26,7 @@ _MAX_NAME = 200  # bytes
 @dataclass(frozen=True)
 class Uploaded:
     path: str
+    is_new: bool  # or else it was there already
     is_renamed: bool  # since another file has its name
     table: str  # a name for one
 
@@ -49,7 +50,8 @@ class Upload:
             name = f"{FOLDER}/{self.name if number == 1 else f'{stem}_{number}{dot}{extensions}'}"
             if self._takes(self.project / name):
                 break
-        return Uploaded(name, number > 1, _table_for(stem))
+        is_new = os.path.samefile(self.file.name, self.project / name)
+        return Uploaded(name, is_new, number > 1, _table_for(stem))
 
     def _takes(self, path: Path) -> bool:
         try:
@@ -71,6 +73,12 @@ def receiving(project: Path, name: str) -> Iterator[Upload]:
     clear_old(parent := private_folder(project, "uploads"))
     with TemporaryDirectory(dir=parent) as folder, open(Path(folder, "part"), "wb") as file:
         yield Upload(project, name, file)
+
+
+def require_uploaded(project: Path, name: str) -> Path:
+    if not (re.fullmatch(rf"{FOLDER}/[^/\\]+", name) and require_shown(project, name).is_file()):
+        raise UsageError(f"no such file in {FOLDER}", place=name, remedy="Drop it again.")
+    return project / name
 
 
 def require_small(name: str, size: int) -> None:

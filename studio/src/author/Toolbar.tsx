@@ -11,9 +11,11 @@ import {
   Undo2,
 } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { flushSync } from "react-dom";
 import { useLocation } from "wouter";
 import { FITTING } from "../canvas/Canvas";
 import { idOf } from "../canvas/elements";
+import { GLIDING } from "../canvas/useInSight";
 import { deleteFile, redo, resolve, save, undo } from "../documents/documents";
 import { prefer } from "../preferences";
 import { Button } from "../ui/Button";
@@ -55,8 +57,8 @@ export function Toolbar({ editing, view, onView, onHandlers, children }: Props) 
   const close = () => setDialog(undefined);
   const isDirty = document.text !== document.saved.text;
   const arrange = () => {
-    prefer(`places/${id}`, undefined);
-    setTimeout(() => flow.fitView({ ...FITTING, duration: 200 }), 30);
+    flushSync(() => prefer(`places/${id}`, undefined));
+    flow.fitView({ ...FITTING, ...GLIDING });
   };
   useShortcuts(
     {

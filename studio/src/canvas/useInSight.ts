@@ -5,6 +5,8 @@ import { idOf } from "./elements";
 
 const MARGIN = 28;
 
+export const GLIDING = { duration: matchMedia("(prefers-reduced-motion)").matches ? 0 : 150 };
+
 /** Pans to a node that is new, or that the run has paused at, unless it can be seen. */
 export function useInSight(path: Path | undefined) {
   const [flow, store] = [useReactFlow(), useReactFlowStoreApi()];
@@ -18,7 +20,7 @@ export function useInSight(path: Path | undefined) {
     ];
     const dx = shift(x + corner.x * zoom, (node.width ?? 0) * zoom, width);
     const dy = shift(y + corner.y * zoom, (node.height ?? 0) * zoom, height);
-    if (dx || dy) flow.setViewport({ x: x + dx, y: y + dy, zoom }, { duration: 150 });
+    if (dx || dy) flow.setViewport({ x: x + dx, y: y + dy, zoom }, GLIDING);
   }, [path, flow, store]);
 }
 

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChartColumn, Equal, MousePointerClick, PencilLine, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { api, call } from "../api/client";
+import { api, call, problemsOf } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Problem } from "../api/types";
 import { ProblemCount, ProblemList, worthTelling } from "../author/ProblemList";
@@ -134,7 +134,17 @@ function Rows({
   preview: { step, query },
   statistics,
 }: Props & { statistics: StepStatistics }) {
-  if (query.error) return <Problems error={query.error} isBanner />;
+  if (query.error)
+    return (
+      <>
+        <Problems error={query.error} isBanner />
+        {problemsOf(query.error).some(({ cause }) => cause.includes("there is no table")) && (
+          <p className="muted padded">
+            If a debug run made it, it is only in that sandbox. Run its pipeline for real first.
+          </p>
+        )}
+      </>
+    );
   if (!query.data) return <Loading />;
   const { grid, changes } = query.data;
   const label = `Rows of ${step}`;

@@ -24,11 +24,12 @@ type Props = {
   title: string;
   uploaded: Schemas["Uploaded"][];
   onLoaded: (outcome: Schemas["Loaded"]) => void;
+  onAdded: () => void;
   onClose: () => void;
 };
 
 /** The settings of a load of files that have just been uploaded. */
-export function DroppedLoad({ title, uploaded, onLoaded, onClose }: Props) {
+export function DroppedLoad({ title, uploaded, onLoaded, onAdded, onClose }: Props) {
   const paths = [...new Set(uploaded.map(({ path }) => path))];
   const table = uploaded[0]?.table ?? "";
   const [settings, setSettings] = useState<Values>({
@@ -65,7 +66,7 @@ export function DroppedLoad({ title, uploaded, onLoaded, onClose }: Props) {
   const pipeline = usePipeline(table);
   const adding = useMutation({
     mutationFn: () => flushTyping().then(() => pipeline.add(latest.current)),
-    onSuccess: onClose,
+    onSuccess: onAdded,
   });
   const form = { change: applicable.change, problems: problemsOf(loading.error) };
 

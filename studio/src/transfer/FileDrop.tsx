@@ -78,13 +78,23 @@ async function upload({ files, hasFolder }: Dropped, signal: AbortSignal) {
   const large = files.find(({ size }) => size > most);
   if (large) throw failure(`${large.name} is over the limit of ${gigabytes(most)}`, remedy);
   const uploaded: Schemas["Uploaded"][] = [];
-  for (const file of files) {
-    const params = { query: { name: file.name } };
-    const headers = { "Content-Type": "application/octet-stream" };
-    const request = { params, headers, signal, body: file as never, bodySerializer: () => file };
-    uploaded.push(await call(api.POST("/api/files/upload", request)));
+  try {
+    for (const file of files) {
+      const params = { query: { name: file.name } };
+      const headers = { "Content-Type": "application/octet-stream" };
+      const request = { params, headers, signal, body: file as never, bodySerializer: () => file };
+      uploaded.push(await call(api.POST("/api/files/upload", request)));
+    }
+  } catch (error) {
+    await takeBack(uploaded);
+    throw error;
   }
   return uploaded;
+}
+
+async function takeBack(uploaded: Schemas["Uploaded"][]) {
+  for (const { path } of uploaded.filter((each) => each.is_new))
+    await call(api.DELETE("/api/files/upload", { params: { query: { path } } }));
 }
 
 function Upload({ onClose, ...dropped }: Dropped & { onClose: () => void }) {
@@ -112,7 +122,12 @@ function Upload({ onClose, ...dropped }: Dropped & { onClose: () => void }) {
           isLoaded.current = true;
           setLoaded(outcome);
         }}
-        onClose={() => isLoaded.current || onClose()}
+        onAdded={onClose}
+        onClose={() => {
+          if (isLoaded.current) return;
+          onClose();
+          takeBack(data);
+        }}
       />
     );
   return (

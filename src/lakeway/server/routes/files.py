@@ -8,10 +8,9 @@ from pydantic import BaseModel
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from lakeway.core.errors import LakewayError, UsageError
+from lakeway.core.errors import LakewayError
 from lakeway.lakehouse.load.settings import LoadSettings
 from lakeway.project import uploads
-from lakeway.project.lookups.shown_files import require_shown
 from lakeway.server.problems import for_the_page
 from lakeway.server.shared import STOPPABLE, Here
 
@@ -55,6 +54,12 @@ async def upload(studio: Here, name: str, request: Request) -> uploads.Uploaded:
         return await run_in_threadpool(own.keep)
 
 
+@router.delete("/upload")
+def take_back(studio: Here, path: str) -> None:
+    """A pipeline that loads the folder would take the file, although its load was cancelled."""
+    uploads.require_uploaded(studio.folder.resolve(), path).unlink()
+
+
 @router.post("/load", dependencies=STOPPABLE)
 def load(studio: Here, body: Loading) -> Loaded:
     """For real, and only files that were uploaded."""
@@ -62,12 +67,7 @@ def load(studio: Here, body: Loading) -> Loaded:
     draft = project.draft({}, {})
     settings = LoadSettings.parse(draft.filled(body.settings))
     for each in settings.source:
-        if not (
-            each.startswith(f"{uploads.FOLDER}/") and require_shown(project.path, each).is_file()
-        ):
-            raise UsageError(
-                f"no such file in {uploads.FOLDER}", place=each, remedy="Drop it again."
-            )
+        uploads.require_uploaded(project.path, each)
     done = draft.site.load(settings)
     notes = list(map(for_the_page, done.notes))
     return Loaded(done.table, done.rows, done.files_loaded, done.files_skipped, notes)
