@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
+from lakeway.connectors.databricks.addresses import in_braces
 from lakeway.connectors.databricks.settings import DatabricksConnection
 from lakeway.connectors.settings import (
     CLOUD_URL,
@@ -240,10 +241,10 @@ def in_address(reference: re.Match[str], secret: str) -> str:
     """A secret must not end its own part of a URL or of an ODBC string."""
     before, after = reference.string[: reference.start()], reference.string[reference.end() :]
     if before.lower().startswith(("jdbc:databricks:", "jdbc:spark:")):
-        return "{" + secret.replace("}", "}}") + "}" if before.endswith("=") else secret
+        return in_braces(secret) if before.endswith("=") else secret
     if re.match(r"[\w ]+=", before):
         if before.rstrip().endswith("=") and re.search(r"[;{}=]|^\s|\s$", secret):
-            return "{" + secret.replace("}", "}}") + "}"
+            return in_braces(secret)
         return secret.replace("}", "}}") if before.endswith("{") else secret
     is_credential = "://" in before and "@" not in before and re.match(r"[^/]*@", after)
     is_parameter = re.search(r"\?.*=$", before)

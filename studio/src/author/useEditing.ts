@@ -97,20 +97,22 @@ export function useEditing(id: DocumentId, document: Document) {
       if (!chosen.length) return;
       await flushTyping();
       const copies = await edit(id, { op: "duplicate", paths: chosen.map((each) => each.path) });
-      const places = preference<Values>(`places/${id}`) ?? {};
-      const place = chosen.length === 1 && places[chosen[0]?.name ?? ""];
-      if (place) prefer(`places/${id}`, { ...places, [String(copies[0]?.at(-1))]: place });
+      if (chosen.length === 1)
+        copyEntry(`places/${id}`, chosen[0]?.name ?? "", String(copies[0]?.at(-1)));
       select(...copies);
     },
 
     async rename(path: Path, next: string) {
       await apply({ op: "rename", path, name: next });
       // The old name keeps its own too, for an undo.
-      for (const key of [`places/${id}`, `breakpoints/${id}`]) {
-        const known = preference<Values>(key) ?? {};
-        const own = known[String(path.at(-1))];
-        if (own !== undefined) prefer(key, { ...known, [next]: own });
-      }
+      for (const key of [`places/${id}`, `breakpoints/${id}`])
+        copyEntry(key, String(path.at(-1)), next);
     },
   };
+}
+
+/** In a preference that has an entry for each node. */
+function copyEntry(key: string, from: string, to: string) {
+  const known = preference<Values>(key) ?? {};
+  if (known[from] !== undefined) prefer(key, { ...known, [to]: known[from] });
 }

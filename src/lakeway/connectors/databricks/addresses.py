@@ -39,6 +39,11 @@ def attributes(text: str) -> dict[str, str]:
     }
 
 
+def in_braces(value: str) -> str:
+    """So that no character ends the attribute."""
+    return "{" + value.replace("}", "}}") + "}"
+
+
 def lacks_separator(address: str) -> str | None:
     """A key that stands inside another's value."""
     keys = "|".join([*_SETTINGS, "port", "ssl", "authmech", "uid"])

@@ -10,7 +10,7 @@ import pyarrow as pa
 from lakeway.connectors.databases.base import CONNECT_REMEDY, CONNECT_SECONDS
 from lakeway.connectors.databases.described import require_driver
 from lakeway.connectors.databases.odbc import pyodbc  # type: ignore[attr-defined]
-from lakeway.connectors.databricks.addresses import attributes
+from lakeway.connectors.databricks.addresses import attributes, in_braces
 from lakeway.connectors.databricks.cells import from_cells, result_type
 from lakeway.connectors.databricks.errors import StatementError, UnknownOutcomeError
 from lakeway.connectors.databricks.settings import DatabricksConnection
@@ -32,7 +32,7 @@ class OdbcWarehouse(Warehouse):
         added = {"UseNativeQuery": "1", "PWD": settings.token}
         text, given = str(settings.url).rstrip("; "), attributes(str(settings.url))
         self._address = text + "".join(
-            f";{key}={{{value.replace('}', '}}')}}}"
+            f";{key}={in_braces(value)}"
             for key, value in added.items()
             if value and key.lower() not in given
         )

@@ -71,8 +71,9 @@ def _with_line(text: str, name: str, secret: str) -> str:
 
 def _comment_in(entry: str) -> str:
     """It starts at the first # before which the value is whole."""
+    whole = _values_of(entry)
     for found in re.finditer(r"[ \t]*#", entry):
-        if _values_of(entry[: found.start()]) == _values_of(entry):
+        if _values_of(entry[: found.start()]) == whole:
             comment = entry[found.start() :].rstrip()
             return f" {comment}" if comment.startswith("#") else comment
     return ""

@@ -14,6 +14,7 @@ from lakeway.project.connections.vendors import address_in, without_jdbc
 
 MAX_LENGTH = 20_000
 
+_ADDRESS_KEYS = {"url", "address", "host"}
 _WORKSPACE = re.compile(
     r"(?:https://)?([\w.-]+\.(?:databricks\.com|azuredatabricks\.net))"
     r"(?:(?:/sql(?:/1\.0)?/warehouses/(\w+))?(?:[/?#](?!api/|serving-endpoints/).*)?)",
@@ -45,12 +46,12 @@ def pasted_over(before: Map, pasted: Map) -> Map:
     if before.get("type") != pasted["type"]:
         return pasted
     kept: Map = hidden(before, is_typed=True)
-    if pasted.keys() & {"url", "address", "host"}:
+    if pasted.keys() & _ADDRESS_KEYS:
         has_moved = _host_of(kept) not in ("", _host_of(pasted))
         kept = {
             key: value
             for key, value in kept.items()
-            if key not in ("url", "address", "host")
+            if key not in _ADDRESS_KEYS
             and not (has_moved and (key == "profile" or REFERENCE.search(str(value))))
         }
     return kept | pasted

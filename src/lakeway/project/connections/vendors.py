@@ -2,7 +2,7 @@
 
 import re
 
-from lakeway.connectors.databricks.addresses import attributes
+from lakeway.connectors.databricks.addresses import attributes, in_braces
 from lakeway.definitions.editing.values import Map
 
 # By the lower-case `name=value`, or else the name. Those that only tune Java's driver become "".
@@ -119,7 +119,7 @@ def _of_libpq(text: str) -> Map:
 def _of_ado_net(text: str) -> Map | None:
     def braced(found: re.Match[str]) -> str:
         mark, inner = found[1][0], found[1][1:-1]
-        return "={" + inner.replace(mark * 2, mark).replace("}", "}}") + "}"
+        return "=" + in_braces(inner.replace(mark * 2, mark))
 
     given = {k.replace(" ", ""): v for k, v in attributes(_ADO_QUOTED.sub(braced, text)).items()}
     if given.keys() & {"driver", "dsn"} or "initialcatalog" not in given:
