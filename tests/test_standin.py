@@ -212,6 +212,12 @@ def test_faults_and_hooks_fire_when_due(w, run):
     assert ("".join(states), seen, w.injected) == ("SSFSF", [1, 2, 3], {"conflict": 2})
 
 
+def test_a_periodic_fault_spares_the_retry_of_what_it_has_hit(w, run):
+    w.inject("conflict", "INSERT", times=None, every=2)
+    states = [run(f"INSERT INTO t VALUES ({n}, 'a')").status.state.value[0] for n in "123245"]
+    assert "".join(states) == "SFSSSF"
+
+
 def operations(w, table):
     return w.execute(f"DESCRIBE HISTORY {table}")["operation"].to_pylist()[::-1]
 

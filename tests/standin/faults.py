@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 OF_ANY_REQUEST = {"429", "503", "500", "drop_before", "drop_after", "denied"}
 OF_STATEMENTS = {"conflict", "hang"}
@@ -17,6 +17,7 @@ class _Fault:
     times: int | None
     every: int
     seen: int  # below zero while it still skips
+    awaits_retry: set[str] = field(default_factory=set)
 
 
 class Faults:
@@ -40,7 +41,11 @@ class Faults:
                 if fault.kind not in kinds or fault.times == 0 or not fault.pattern.search(text):
                     continue
                 fault.seen += 1
-                if fault.seen > 0 and fault.seen % fault.every == 0:
+                # Among parallel requests, each retry of one could be the nth again.
+                if fault.every > 1 and text in fault.awaits_retry:
+                    fault.awaits_retry.remove(text)
+                elif fault.seen > 0 and fault.seen % fault.every == 0:
+                    fault.awaits_retry.add(text)
                     fault.times = fault.times and fault.times - 1
                     self.fired[fault.kind] += 1
                     return fault.kind
