@@ -28,7 +28,7 @@ os.environ |= {
     "DATABRICKS_CONFIG_FILE": os.devnull,
 }
 
-pytest_plugins = ["sandboxes", "studio"]
+pytest_plugins = ["desks", "sandboxes", "studio"]
 
 ROOT = Path(__file__).parents[1]
 ON_SPARK = pytest.mark.xdist_group("spark")
